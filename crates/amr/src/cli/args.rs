@@ -1,0 +1,280 @@
+//! The command line's grammar. Doc comments here are the help text.
+
+use std::path::PathBuf;
+
+use amr_secretary::Period;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// The Agent IDE Meeting Room: your coding agents in one room, with you as the Director.
+#[derive(Debug, Parser)]
+#[command(
+    name = "amr",
+    version,
+    after_help = "New here? Run `amr demo`, then `amr init` in your project."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Answer yes to a confirmation
+    #[arg(long, short, global = true)]
+    pub yes: bool,
+    /// Act on the project in this folder
+    #[arg(long, global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
+    pub project: PathBuf,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Watch a whole meeting of scripted agents in a throwaway room
+    Demo {
+        /// Play the Director too, without pauses, and exit
+        #[arg(long)]
+        headless: bool,
+    },
+    /// Connect IDEs to this project's room
+    Init(Init),
+    /// Convene a meeting
+    Meet(Meet),
+    /// Follow or steer a meeting
+    #[command(subcommand)]
+    Meeting(Steering),
+    /// Open an approval gate, after seeing its text
+    Approve {
+        #[command(flatten)]
+        gate: GateArgs,
+        /// A remark for the minutes
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        note: String,
+    },
+    /// Send the text at an approval gate back for revision
+    Reject {
+        #[command(flatten)]
+        gate: GateArgs,
+        /// What must change
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        note: String,
+    },
+    /// Answer a seat's question
+    Answer {
+        /// The question, such as q12
+        id: String,
+        /// The answer, an option's number, or - for standard input
+        text: String,
+    },
+    /// Send a message
+    Send(Send),
+    /// Read your unread mail
+    Inbox,
+    /// Add a note to the room's memory
+    Note {
+        /// The note, or - for standard input
+        text: String,
+    },
+    /// Show what needs you, the meetings and the seats
+    Status,
+    /// Show the room's events
+    Log {
+        /// Keep printing events as they happen
+        #[arg(long, short)]
+        follow: bool,
+        /// How many of the latest events to show; 0 for all
+        #[arg(long, short = 'n', value_name = "N", default_value_t = 200)]
+        last: u64,
+    },
+    /// Search decisions, notes and mail
+    Search {
+        /// Words that must all appear
+        #[arg(required = true)]
+        text: Vec<String>,
+        /// The most results to show
+        #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+        limit: u32,
+    },
+    /// Show one message, note, draft or approval in full
+    Show {
+        /// Such as msg12, note7, a1 or m1.B
+        id: String,
+    },
+    /// Print a meeting's decision record, in Markdown
+    Minutes {
+        /// The meeting, such as m1
+        id: String,
+    },
+    /// List, show and check rules
+    #[command(subcommand)]
+    Rules(RulesCommand),
+    /// Print the whole log as JSON Lines
+    Export,
+    /// Restore a log that `amr export` printed
+    Import {
+        /// The file, or - for standard input
+        file: PathBuf,
+        /// Put it in place of the project's present room, whose files are kept
+        #[arg(long)]
+        replace: bool,
+    },
+    /// Check the log's hash chain, in the room or in a file
+    Verify {
+        /// An export or a transcript, or - for standard input
+        file: Option<PathBuf>,
+    },
+    /// Serve the room's tools over standard input and output (IDEs start this)
+    Mcp {
+        /// Take this seat; also set by AMR_SEAT
+        #[arg(long, value_name = "NAME")]
+        seat: Option<String>,
+        /// Offer no tools unless the project's room has a seat for this IDE
+        #[arg(long, value_name = "IDE")]
+        if_connected: Option<String>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Init {
+    /// Such as codex, claude or gemini; default: those that are installed
+    #[arg(value_name = "IDE", value_delimiter = ',')]
+    pub ides: Vec<String>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print the settings for any other MCP client, and change nothing
+    #[arg(long)]
+    pub print: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Meet {
+    /// The question to decide
+    pub topic: String,
+    /// The seats to convene, or all; default: those that are online
+    #[arg(long, value_name = "SEAT,…", value_delimiter = ',')]
+    pub with: Vec<String>,
+    /// Built-in or project rules, or a YAML file [default: standard]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub rules: Option<String>,
+    /// Give a seat a role; may be repeated
+    #[arg(long, value_name = "SEAT=ROLE", value_parser = seat_and_role)]
+    pub role: Vec<(String, String)>,
+    /// Attach a file, or - for standard input; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub context: Vec<PathBuf>,
+    /// Follow the meeting, as `amr meeting wait` does
+    #[arg(long)]
+    pub wait: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Steering {
+    /// Follow it to its end; without a terminal, until it ends or needs you
+    Wait {
+        /// The meeting, such as m1
+        id: String,
+    },
+    /// Finish the phase with what is in
+    Advance(Target),
+    /// Move the deadline of the phase or of the approval
+    Extend {
+        #[command(flatten)]
+        target: Target,
+        /// Such as 90s or 10m; default: the phase's own deadline
+        #[arg(long, value_name = "TIME")]
+        by: Option<Period>,
+    },
+    /// Stop the clock, and take no work meanwhile
+    Pause(Target),
+    /// Go on after a pause
+    Resume(Target),
+    /// Add or drop seats, or change their roles
+    Recast {
+        #[command(flatten)]
+        target: Target,
+        /// Give a seat a role, or `winner` for the winner's duties; may be repeated
+        #[arg(long, value_name = "SEAT=ROLE", value_parser = seat_and_role, required_unless_present = "drop")]
+        role: Vec<(String, String)>,
+        /// Go on without these seats
+        #[arg(long, value_name = "SEAT,…", value_delimiter = ',')]
+        drop: Vec<String>,
+    },
+    /// Settle the vote yourself
+    Decide {
+        #[command(flatten)]
+        target: Target,
+        /// A draft's label, approve or reject
+        choice: String,
+    },
+    /// End it with no decision
+    Cancel(Target),
+}
+
+#[derive(Debug, Args)]
+pub struct Target {
+    /// The meeting, such as m1
+    pub id: String,
+    /// Your reason, for the minutes
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub note: String,
+}
+
+#[derive(Debug, Args)]
+pub struct GateArgs {
+    /// The approval, such as a1, or its meeting
+    pub id: String,
+    /// Refuse unless the text still has this hash
+    #[arg(long)]
+    pub hash: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Send {
+    /// A seat, all, or a meeting's id
+    pub seat: String,
+    /// The message, or - for standard input
+    pub text: String,
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Urgency::Normal)]
+    pub priority: Urgency,
+    /// The message that this answers
+    #[arg(long, value_name = "ID")]
+    pub reply_to: Option<String>,
+    /// Makes a retry safe: one key sends once
+    #[arg(long)]
+    pub key: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Urgency {
+    Normal,
+    High,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum RulesCommand {
+    /// List the built-in rules and the project's own
+    List,
+    /// Print rules as YAML
+    Show {
+        #[arg(value_name = "NAME|FILE")]
+        rules: String,
+    },
+    /// Check rules; default: every file in .amr/rules
+    Check {
+        #[arg(value_name = "NAME|FILE")]
+        rules: Vec<String>,
+    },
+    /// Print the JSON Schema of a rules file, for editors
+    Schema,
+}
+
+fn seat_and_role(given: &str) -> Result<(String, String), String> {
+    let pair = given.split_once('=').map(|(seat, role)| (seat.to_owned(), role.to_owned()));
+    pair.ok_or_else(|| "write it as SEAT=ROLE, such as codex=observer".to_owned())
+}

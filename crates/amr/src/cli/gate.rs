@@ -1,0 +1,65 @@
+//! `amr approve` and `amr reject`.
+
+use amr_room::{Gate, Result, Room};
+use amr_secretary::Actor;
+use serde_json::json;
+
+use super::{
+    args::GateArgs,
+    invocation::{Invocation, confirm},
+    output::{self, DIM, Line, say},
+};
+
+pub const QUESTION: &str =
+    "Type `approve`, or `reject` and what must change, or press Enter to leave it for later:";
+
+pub(super) fn approve(cli: &mut Invocation, args: &GateArgs, note: String) -> Result<()> {
+    let (yes, as_json) = (cli.global.yes, cli.global.json);
+    let (room, me) = cli.open()?;
+    let gate = room.gate(&me, &args.id)?;
+    if !yes && !as_json {
+        show(&gate);
+    }
+    confirm(yes, &format!("Approve {}?", gate.id))?;
+    room.approve(&me, &gate.id, args.hash.as_ref().unwrap_or(&gate.hash), note)?;
+    report(cli, &gate, "Approved")
+}
+
+pub(super) fn reject(cli: &mut Invocation, args: &GateArgs, note: String) -> Result<()> {
+    let (room, me) = cli.open()?;
+    let gate = room.gate(&me, &args.id)?;
+    room.reject(&me, &gate.id, args.hash.as_ref().unwrap_or(&gate.hash), note)?;
+    report(cli, &gate, "Rejected")
+}
+
+fn report(cli: &mut Invocation, gate: &Gate, verb: &str) -> Result<()> {
+    let meeting = cli.open()?.0.meeting(&gate.meeting)?;
+    cli.report(&json!({ "id": gate.id, "hash": gate.hash, "meeting": meeting }), |_| {
+        say(format!("{verb} {}. {}", gate.id, meeting.summary));
+        if meeting.ending.is_some() {
+            say(format!("The record: amr minutes {}", meeting.id));
+        }
+    })
+}
+
+pub fn show(gate: &Gate) {
+    say(&gate.summary);
+    for section in &gate.sections {
+        say("");
+        output::section(section);
+    }
+    Line::new().styled(DIM, format!("SHA-256 {}\n", gate.hash)).print();
+}
+
+/// Acts on an answer to [`QUESTION`], and says whether it was understood.
+pub fn act_on(room: &mut Room, gate: &Gate, answer: &str) -> Result<bool> {
+    let (word, note) = answer.split_once([' ', ':', ',']).unwrap_or((answer, ""));
+    let note = note.trim().to_owned();
+    match word.to_lowercase().as_str() {
+        "approve" => room.approve(&Actor::Director, &gate.id, &gate.hash, note).map(|_| true),
+        "reject" if !note.is_empty() => {
+            room.reject(&Actor::Director, &gate.id, &gate.hash, note).map(|_| true)
+        }
+        _ => Ok(false),
+    }
+}

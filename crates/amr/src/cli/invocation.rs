@@ -1,0 +1,98 @@
+//! What every command shares: the project, its room, and who is asking.
+
+use std::env;
+
+use amr_ide::process;
+use amr_room::{Place, Result, Room, Shell};
+use amr_secretary::{Actor, Refusal};
+use serde::Serialize;
+
+use super::{args::Global, output};
+
+pub struct Invocation {
+    pub global: Global,
+    room: Option<Room>,
+}
+
+impl Invocation {
+    pub fn new(global: Global) -> Self {
+        Self { global, room: None }
+    }
+
+    pub fn place(&self) -> Result<Place> {
+        Place::of(&self.global.project)
+    }
+
+    /// The room, created if there is none, and whose shell this is.
+    pub fn create(&mut self) -> Result<(&mut Room, Actor)> {
+        let room = Room::create(&self.place()?)?;
+        self.enter(room)
+    }
+
+    pub fn open_if_present(&mut self) -> Result<Option<(&mut Room, Actor)>> {
+        Room::open(&self.place()?)?.map(|room| self.enter(room)).transpose()
+    }
+
+    pub fn open(&mut self) -> Result<(&mut Room, Actor)> {
+        let project = self.place()?.project;
+        self.open_if_present()?.ok_or_else(|| {
+            Refusal::new(
+                format!("The project {} has no room yet.", project.display()),
+                "Run `amr init` to connect your IDEs, or name another project with `--project`.",
+            )
+        })
+    }
+
+    fn enter(&mut self, mut room: Room) -> Result<(&mut Room, Actor)> {
+        let variables = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        let shell = Shell {
+            variables: variables.collect(),
+            ancestors: process::ancestors().map(|process| process.id).collect(),
+        };
+        room.last_seq()?;
+        let room = self.room.insert(room);
+        let owner = room.owner_of(&shell)?;
+        Ok((room, owner))
+    }
+
+    /// Whether a room was opened and could be read.
+    pub fn has_room(&self) -> bool {
+        self.room.is_some()
+    }
+
+    /// Prints the value under `--json`, and otherwise lets `plain` speak.
+    pub fn report<T: Serialize>(&self, value: &T, plain: impl FnOnce(&T)) -> Result<()> {
+        if self.global.json {
+            output::json(value)
+        } else {
+            plain(value)
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) {
+        if let Some(Err(refusal)) = self.room.as_mut().map(Room::mirror_changes) {
+            output::warn(&format!("The room is safe, but its transcript lags. {refusal}"));
+        }
+    }
+}
+
+/// Asks the question, unless `--yes` has answered it.
+pub fn confirm(yes: bool, question: &str) -> Result<()> {
+    if yes {
+        return Ok(());
+    }
+    if !output::is_interactive() {
+        return Err(Refusal::new(
+            format!("There is no terminal to ask on: {question}"),
+            "Nothing was changed. Add `--yes` to confirm.",
+        ));
+    }
+    output::prompt(&format!("{question} [y/N]"));
+    match output::read_line().unwrap_or_default().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Refusal::new("Not confirmed.", "Nothing was changed.")),
+    }
+}

@@ -1,0 +1,89 @@
+//! `amr meet` and `amr meeting`.
+
+use std::path::Path;
+
+use amr_room::{Agenda, Presence, Result, badge, text};
+use amr_secretary::{Attachment, Refusal, Steer, limits};
+
+use super::{
+    args::{Meet, Steering},
+    invocation::Invocation,
+    output::{self, BOLD, DIM, Line, NAME, say},
+    wait,
+};
+
+pub fn convene(cli: &mut Invocation, args: Meet) -> Result<()> {
+    let context = args.context.iter().map(|path| attach(path)).collect::<Result<_>>()?;
+    let with = args.with.into_iter().filter(|seat| !seat.trim().is_empty()).collect();
+    let agenda = Agenda { topic: args.topic, context, rules: args.rules, with, roles: args.role };
+    let as_json = cli.global.json;
+    let (room, me) = cli.create()?;
+    let receipt = room.convene(&me, agenda)?;
+    receipt.remarks.iter().for_each(|remark| output::warn(remark));
+    let (meeting, status) = (room.meeting(&receipt.id)?, room.status(&me)?);
+
+    if !as_json {
+        Line::new()
+            .styled(BOLD, format!("Convened {}", meeting.id))
+            .plain(format!(" under the rules {}: {}", meeting.rules, meeting.topic))
+            .print();
+        for cast in &meeting.cast {
+            let seat = status.seats.iter().find(|seat| seat.name == cast.seat);
+            let remedy = match seat.and_then(|seat| seat.presence) {
+                Some(Presence::Offline) | None => {
+                    "offline: start it here, and tell it \"check the AMR room\""
+                }
+                Some(Presence::Idle | Presence::Working) => {
+                    "online: unless it is waiting on its inbox, tell it \"check the AMR room\""
+                }
+            };
+            Line::new()
+                .styled(NAME, format!("  {:<18}", badge(&cast.seat, &cast.ide)))
+                .plain(format!(" {:<10} ", cast.role))
+                .styled(DIM, remedy)
+                .print();
+        }
+    }
+    if args.wait {
+        return wait::run(cli, &receipt.id);
+    }
+    cli.report(&meeting, |meeting| say(format!("Follow it with: amr meeting wait {}", meeting.id)))
+}
+
+fn attach(path: &Path) -> Result<Attachment> {
+    let body = text::read_path(path, limits::TEXT_BYTES)?;
+    let name = match path.file_name() {
+        Some(name) if name != "-" => name.to_string_lossy().into_owned(),
+        _ => "standard input".to_owned(),
+    };
+    if body.trim().is_empty() {
+        let cause = format!("The context from {name} is empty.");
+        return Err(Refusal::new(
+            cause,
+            "Check the file or the command that feeds it, or leave it out.",
+        ));
+    }
+    Ok(Attachment { name, body })
+}
+
+pub fn steer(cli: &mut Invocation, steering: Steering) -> Result<()> {
+    let (target, steer) = match steering {
+        Steering::Wait { id } => return wait::run(cli, &id),
+        Steering::Advance(target) => (target, Steer::Advance),
+        Steering::Extend { target, by } => (target, Steer::Extend { by }),
+        Steering::Pause(target) => (target, Steer::Pause),
+        Steering::Resume(target) => (target, Steer::Resume),
+        Steering::Recast { target, role, drop } => (target, Steer::Recast { roles: role, drop }),
+        Steering::Decide { target, choice } => (target, Steer::Decide { choice }),
+        Steering::Cancel(target) => (target, Steer::Cancel),
+    };
+    let (room, me) = cli.open()?;
+    let receipt = room.steer(&me, &target.id, steer, target.note)?;
+    receipt.remarks.iter().for_each(|remark| output::warn(remark));
+    let (meeting, now) = (room.meeting(&receipt.id)?, room.now());
+    cli.report(&meeting, |meeting| {
+        let due =
+            meeting.deadline.map(|deadline| format!(" It is {}.", crate::time::due(deadline, now)));
+        say(format!("{}{}", meeting.summary, due.unwrap_or_default()));
+    })
+}

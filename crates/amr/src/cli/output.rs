@@ -1,0 +1,135 @@
+//! Everything that reaches the Director's terminal. Others' text cannot steer it.
+
+use std::{
+    fmt,
+    io::{self, IsTerminal, Write},
+};
+
+use amr_room::Section;
+use amr_secretary::Refusal;
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const NAME: Style = AnsiColor::Cyan.on_default();
+
+/// Text for the terminal. Whatever is added to it is made harmless first.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Line(String);
+
+impl Line {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn plain(self, text: impl fmt::Display) -> Self {
+        self.styled(Style::new(), text)
+    }
+
+    pub fn styled(mut self, style: Style, text: impl fmt::Display) -> Self {
+        self.0.push_str(&format!("{style}{}{style:#}", harmless(&text.to_string())));
+        self
+    }
+
+    pub fn print(&self) {
+        written(writeln!(anstream::stdout(), "{}", self.0));
+    }
+
+    /// The line for a library that writes to the terminal itself.
+    pub fn for_terminal(&self) -> String {
+        match anstream::AutoStream::choice(&io::stdout()) {
+            anstream::ColorChoice::Never => anstream::adapter::strip_str(&self.0).to_string(),
+            _ => self.0.clone(),
+        }
+    }
+}
+
+pub fn say(text: impl fmt::Display) {
+    Line::new().plain(text).print();
+}
+
+/// Shows control characters, and those that reorder text, instead of obeying them.
+fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_unsafe(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+fn is_unsafe(c: char) -> bool {
+    c.is_control() && c != '\n' && c != '\t'
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Someone's text under a heading, behind a bar so that it cannot pass for AMR's.
+pub fn section(section: &Section) {
+    Line::new().styled(BOLD, &section.heading).print();
+    quote(&section.text);
+}
+
+pub fn quote(text: &str) {
+    for line in text.lines() {
+        Line::new().styled(DIM, "│ ").plain(line).print();
+    }
+}
+
+pub fn json(value: &impl Serialize) {
+    json_line(&serde_json::to_string(value).expect("reports are plain data"));
+}
+
+/// JSON escapes only some control characters by itself.
+pub fn json_line(json: &str) {
+    let mut line = String::with_capacity(json.len() + 1);
+    for c in json.chars() {
+        if is_unsafe(c) { line.push_str(&format!("\\u{:04x}", u32::from(c))) } else { line.push(c) }
+    }
+    line.push('\n');
+    written(io::stdout().write_all(line.as_bytes()));
+}
+
+pub fn refusal(refusal: &Refusal, as_json: bool) {
+    if as_json {
+        json(&serde_json::json!({ "error": refusal }));
+    }
+    let line = Line::new()
+        .styled(BAD, "error: ")
+        .plain(refusal.cause.trim_end())
+        .plain("\n")
+        .plain(&refusal.remedy);
+    let _ = writeln!(anstream::stderr(), "{}", line.0);
+}
+
+pub fn warn(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", Line::new().styled(WARN, "note: ").plain(text).0);
+}
+
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+pub fn prompt(question: &str) {
+    let _ = write!(anstream::stderr(), "{} ", Line::new().styled(BOLD, question).0);
+}
+
+/// `None` at the end of input.
+pub fn read_line() -> Option<String> {
+    io::stdin().lines().next()?.ok().map(|line| line.trim().to_owned())
+}
+
+/// A reader that has gone (`amr log | head`) is no fault; a full disk under `>` is.
+fn written(result: io::Result<()>) {
+    match result {
+        Ok(()) => {}
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) => {
+            let cause = format!("Cannot write the output: {error}.");
+            refusal(&Refusal::new(cause, "What was written is incomplete; try again."), false);
+            std::process::exit(1);
+        }
+    }
+}

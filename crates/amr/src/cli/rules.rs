@@ -1,0 +1,89 @@
+//! `amr rules`.
+
+use amr_room::{Result, rulebook};
+use amr_secretary::{
+    Refusal,
+    rules::{BUILT_IN, Rules, SCHEMA},
+};
+use serde_json::json;
+
+use super::{
+    args::RulesCommand,
+    invocation::Invocation,
+    output::{BAD, BOLD, DIM, GOOD, Line, say},
+};
+
+pub fn run(cli: &Invocation, command: RulesCommand) -> Result<()> {
+    match command {
+        RulesCommand::List => list(cli),
+        RulesCommand::Show { rules } => {
+            let found = rulebook::by_name_or_path(&cli.place()?.project, &rules)?;
+            cli.report(&found.rules, |_| say(found.yaml.trim_end()))
+        }
+        RulesCommand::Check { rules } => check(cli, &rules),
+        RulesCommand::Schema => {
+            say(SCHEMA.trim_end());
+            Ok(())
+        }
+    }
+}
+
+fn list(cli: &Invocation) -> Result<()> {
+    let project = cli.place()?.project;
+    let built_in = BUILT_IN.iter().map(|(name, _)| (None, rulebook::by_name(&project, Some(name))));
+    let own = rulebook::project_files(&project)
+        .into_iter()
+        .map(|path| (Some(path.clone()), rulebook::load(&path)));
+    let all: Vec<_> = built_in.chain(own).collect();
+    let entries = all.iter().map(|(path, found)| match found {
+        Ok(found) => json!({ "name": found.rules.name, "description": found.rules.description, "path": path }),
+        Err(refusal) => json!({ "path": path, "error": refusal }),
+    });
+    cli.report(&json!({ "rules": entries.collect::<Vec<_>>() }), |_| {
+        for (_, found) in &all {
+            match found {
+                Ok(found) => {
+                    Line::new()
+                        .styled(BOLD, format!("{:<12} ", found.rules.name))
+                        .plain(&found.rules.description)
+                        .print();
+                    Line::new().styled(DIM, format!("{:<12} {}", "", phases(&found.rules))).print();
+                }
+                Err(refusal) => {
+                    Line::new().styled(BAD, format!("{:<12} ", "broken")).plain(refusal).print()
+                }
+            }
+        }
+    })
+}
+
+fn check(cli: &Invocation, named: &[String]) -> Result<()> {
+    let project = cli.place()?.project;
+    let checked: Vec<_> = match named {
+        [] => rulebook::project_files(&project).iter().map(|path| rulebook::load(path)).collect(),
+        named => named.iter().map(|given| rulebook::by_name_or_path(&project, given)).collect(),
+    };
+    let mut wrong = checked.iter().filter_map(|found| found.as_ref().err()).cloned();
+    if let Some(first) = wrong.next() {
+        return Err(wrong.fold(first, |so_far, next| {
+            Refusal::new(format!("{so_far}\n\n{}", next.cause), next.remedy)
+        }));
+    }
+    let sound: Vec<&Rules> = checked.iter().flatten().map(|found| &found.rules).collect();
+    cli.report(&json!({ "rules": sound }), |_| {
+        for rules in &sound {
+            Line::new().styled(GOOD, "ok ").plain(format!("{}: {}", rules.name, phases(rules))).print();
+        }
+        if sound.is_empty() {
+            say("This project has no rules of its own in .amr/rules. `amr rules show standard` gives a start.");
+        }
+    })
+}
+
+fn phases(rules: &Rules) -> String {
+    let steps = rules
+        .phases
+        .iter()
+        .flat_map(|phase| [Some(phase.name.as_str()), phase.approval.map(|_| "approval")]);
+    steps.flatten().collect::<Vec<_>>().join(" → ")
+}

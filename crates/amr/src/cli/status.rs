@@ -1,0 +1,107 @@
+//! `amr status`.
+
+use amr_room::{Presence, Result, Status};
+use amr_secretary::words::{self, count};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{
+    invocation::Invocation,
+    output::{BAD, BOLD, DIM, GOOD, Line, NAME, WARN, say},
+};
+use crate::time;
+
+const ENDED_SHOWN: usize = 3;
+
+pub fn run(cli: &mut Invocation) -> Result<()> {
+    let (status, folder) = match cli.open_if_present()? {
+        Some((room, me)) => (room.status(&me)?, Some(room.folder().to_owned())),
+        None => (Status::default(), None),
+    };
+    let mut report = json!(status);
+    report["room"] = json!(folder.as_ref().map(|folder| folder.to_string_lossy()));
+    cli.report(&report, |_| {
+        if status.seats.is_empty() {
+            return say("No agent has a seat here yet. `amr init` connects your IDEs; `amr demo` shows a meeting.");
+        }
+        let blocks = [("Needs you", needs(&status)), ("Meetings", meetings(&status)), ("Seats", seats(&status))];
+        for (place, (title, lines)) in blocks.iter().filter(|(_, lines)| !lines.is_empty()).enumerate() {
+            Line::new().plain(if place > 0 { "\n" } else { "" }).styled(BOLD, title).print();
+            lines.iter().for_each(Line::print);
+        }
+    })
+}
+
+fn needs(status: &Status) -> Vec<Line> {
+    let item = |style, label: &str, what: String, remedy: String| {
+        Line::new()
+            .styled(style, format!("  {label}  "))
+            .plain(what)
+            .styled(DIM, format!("\n    {remedy}"))
+    };
+    let approvals = status.approvals.iter().map(|gate| {
+        let what = format!("Phase {} of {} awaits approval.", gate.phase, gate.meeting);
+        item(
+            WARN,
+            &gate.id,
+            what,
+            format!("amr approve {0}, or amr reject {0} --note TEXT", gate.id),
+        )
+    });
+    let questions = status.questions.iter().map(|question| {
+        let options =
+            question.options.iter().zip(1..).map(|(option, n)| format!("\n    {n}. {option}"));
+        let what = format!(
+            "{} asks: {}{}",
+            question.seat,
+            words::gist(&question.question, 300),
+            options.collect::<String>()
+        );
+        item(WARN, &question.id, what, format!("amr answer {} TEXT", question.id))
+    });
+    let alerts = status.alerts.iter().map(|alert| {
+        item(BAD, &alert.kind.to_string(), alert.evidence.clone(), alert.remedy.clone())
+    });
+    let mail = (status.unread > 0).then(|| {
+        item(
+            WARN,
+            "mail",
+            format!("{}.", count(status.unread, "unread message")),
+            "amr inbox".to_owned(),
+        )
+    });
+    approvals.chain(questions).chain(alerts).chain(mail).collect()
+}
+
+fn meetings(status: &Status) -> Vec<Line> {
+    let (open, ended): (Vec<_>, Vec<_>) =
+        status.meetings.iter().partition(|meeting| meeting.ending.is_none());
+    let open = open.into_iter().map(|meeting| {
+        let due =
+            meeting.deadline.map(|deadline| format!("  {}", time::due(deadline, Timestamp::now())));
+        Line::new().plain(format!("  {}", meeting.summary)).styled(DIM, due.unwrap_or_default())
+    });
+    let ended = ended.into_iter().rev().take(ENDED_SHOWN);
+    open.chain(ended.map(|meeting| Line::new().styled(DIM, format!("  {}", meeting.summary))))
+        .collect()
+}
+
+fn seats(status: &Status) -> Vec<Line> {
+    let name_width = status.seats.iter().map(|seat| seat.name.len()).max().unwrap_or(0);
+    let ide_width = status.seats.iter().map(|seat| seat.ide.len()).max().unwrap_or(0);
+    let lines = status.seats.iter().map(|seat| {
+        let presence = seat.presence.unwrap_or(Presence::Offline);
+        let unread = (seat.unread > 0).then(|| format!("{} unread", seat.unread));
+        let duties =
+            seat.duties.iter().map(|duty| format!("owes a {} in {}", duty.kind, duty.meeting));
+        Line::new()
+            .styled(NAME, format!("  {:<name_width$}  ", seat.name))
+            .plain(format!("{:<ide_width$}  ", seat.ide))
+            .styled(
+                if presence == Presence::Offline { DIM } else { GOOD },
+                format!("{presence:<8} "),
+            )
+            .plain(unread.into_iter().chain(duties).collect::<Vec<_>>().join(", "))
+    });
+    lines.collect()
+}

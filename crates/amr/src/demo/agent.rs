@@ -1,0 +1,75 @@
+//! A scripted agent: a real MCP client of a real `amr mcp` process.
+
+use std::{env, fmt::Display, process::Stdio};
+
+use amr_room::{Place, Result};
+use amr_secretary::Refusal;
+use rmcp::{
+    RoleClient, ServiceExt,
+    model::{CallToolRequestParams, ClientCapabilities, ClientConfig, Implementation},
+    service::RunningService,
+};
+use serde_json::Value;
+use tokio::process::{Child, Command};
+
+pub struct Agent {
+    client: RunningService<RoleClient, ClientConfig>,
+    server: Child,
+}
+
+impl Agent {
+    pub async fn start(place: &Place, seat: &str) -> Result<Self> {
+        let mut command = Command::new(env::current_exe().map_err(broken)?);
+        command.args(["mcp", "--seat", seat]).current_dir(&place.project).env_clear();
+        // Windows cannot open a socket without SystemRoot.
+        command
+            .envs(env::var_os("SystemRoot").map(|root| ("SystemRoot", root)))
+            .env("AMR_HOME", place.home());
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(broken)?;
+        let pipes = server
+            .stdout
+            .take()
+            .zip(server.stdin.take())
+            .ok_or_else(|| broken("it has no pipes"))?;
+        let identity = Implementation::new("scripted", env!("CARGO_PKG_VERSION"));
+        let client = ClientConfig::new(ClientCapabilities::default(), identity)
+            .serve(pipes)
+            .await
+            .map_err(broken)?;
+        Ok(Self { client, server })
+    }
+
+    pub async fn call(&self, tool: &'static str, arguments: Value) -> Result<String> {
+        let arguments = arguments.as_object().cloned().unwrap_or_default();
+        let result = self
+            .client
+            .call_tool(CallToolRequestParams::new(tool).with_arguments(arguments))
+            .await
+            .map_err(broken)?;
+        let text: String = result
+            .content
+            .iter()
+            .filter_map(|block| block.as_text())
+            .map(|block| block.text.as_str())
+            .collect();
+        if result.is_error == Some(true) { Err(broken(text)) } else { Ok(text) }
+    }
+
+    /// Waits for the server to exit, so that Windows lets its files be removed.
+    pub async fn leave(mut self) {
+        let _ = self.client.cancel().await;
+        let _ = self.server.wait().await;
+    }
+}
+
+pub fn broken(error: impl Display) -> Refusal {
+    Refusal::new(
+        format!("A scripted agent failed: {error}"),
+        "Check that the temporary folder can be written to, and run the demo again.",
+    )
+}

@@ -1,0 +1,104 @@
+//! Tool arguments as models really write them. Unknown ones are ignored.
+
+use std::time::Duration;
+
+use amr_room::Result;
+use amr_secretary::{Refusal, words::quoted};
+use rmcp::model::JsonObject;
+use serde_json::Value;
+
+pub struct Arguments(JsonObject);
+
+impl Arguments {
+    pub fn new(given: JsonObject) -> Self {
+        Self(given)
+    }
+
+    /// Finds `reply_to` as `replyTo` too. Null and blank text count as left out.
+    fn get(&self, key: &str) -> Option<&Value> {
+        let squash = |key: &str| key.replace(['_', '-'], "").to_lowercase();
+        let is_blank = |value: &Value| {
+            value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
+        };
+        let key = squash(key);
+        self.0
+            .iter()
+            .find(|(given, value)| squash(given) == key && !is_blank(value))
+            .map(|(_, value)| value)
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.get(key).map(as_text)
+    }
+
+    pub fn require(&self, key: &str) -> Result<String> {
+        self.text(key).ok_or_else(|| {
+            Refusal::new(
+                format!("`{key}` is missing or empty."),
+                format!("Call again with `{key}`."),
+            )
+        })
+    }
+
+    /// The text of a message or a submission, which models also call by other names.
+    pub fn body(&self) -> Result<String> {
+        let named =
+            ["body", "message", "text", "content"].into_iter().find_map(|key| self.text(key));
+        named.map_or_else(|| self.require("body"), Ok)
+    }
+
+    /// A list; or one in a string, as JSON or with `separator` between its items.
+    pub fn list(&self, key: &str, separator: char) -> Vec<String> {
+        let items = match self.get(key) {
+            None => Vec::new(),
+            Some(Value::Array(items)) => items.clone(),
+            Some(Value::String(text)) => serde_json::from_str(text).unwrap_or_else(|_| {
+                text.split(separator)
+                    .map(|item| item.trim().trim_start_matches("- ").into())
+                    .collect()
+            }),
+            Some(one) => vec![one.clone()],
+        };
+        let items = items.iter().filter(|item| !item.is_null()).map(as_item);
+        items.filter(|item| !item.trim().is_empty()).collect()
+    }
+
+    pub fn number(&self, key: &str) -> Result<Option<f64>> {
+        let Some(text) = self.text(key) else { return Ok(None) };
+        let number = text
+            .trim()
+            .trim_end_matches(char::is_alphabetic)
+            .trim()
+            .replace([',', '_'], "")
+            .parse::<f64>();
+        number.ok().filter(|number| number.is_finite()).map(Some).ok_or_else(|| {
+            Refusal::new(
+                format!("`{key}` is {}, which is not a number.", quoted(&text)),
+                "Call again with a number.",
+            )
+        })
+    }
+
+    /// A wait, brought within `longest`. What is not a number means no wait.
+    pub fn seconds(&self, key: &str, longest: Duration) -> Duration {
+        let seconds = self.number(key).ok().flatten().unwrap_or(0.0);
+        Duration::from_secs_f64(seconds.clamp(0.0, longest.as_secs_f64()))
+    }
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Reads `{"owner": "codex", "title": "Add the index"}` as `codex: Add the index`.
+fn as_item(value: &Value) -> String {
+    let Value::Object(fields) = value else { return as_text(value) };
+    let is_owner = |key: &str| ["owner", "seat", "assignee", "who"].contains(&key);
+    let (owner, rest): (Vec<_>, Vec<_>) =
+        fields.iter().filter(|(_, value)| !value.is_null()).partition(|(key, _)| is_owner(key));
+    let rest: Vec<String> = rest.into_iter().map(|(_, value)| as_text(value)).collect();
+    match owner.first() {
+        Some((_, owner)) => format!("{}: {}", as_text(owner), rest.join("; ")),
+        None => rest.join("; "),
+    }
+}

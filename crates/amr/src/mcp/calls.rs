@@ -1,0 +1,133 @@
+//! Each tool, as a call to the room.
+
+use amr_room::{Agenda, Outgoing, Page, Reading, Result, Room};
+use amr_secretary::{
+    Actor, Attachment, Priority, Receipt, Refusal, Work,
+    rules::{Collect, Keyword},
+    words::{self, keyword, quoted},
+};
+use serde_json::json;
+
+use super::{
+    arguments::Arguments,
+    render::{self, BUDGET, Reply},
+    tools,
+};
+
+const STATUS_ID: &str = "status";
+
+pub fn call(room: &mut Room, me: &Actor, tool: &str, arguments: &Arguments) -> Result<Reply> {
+    match tool {
+        "status" => status(room, me, 0),
+        "inbox" => Ok(render::inbox(me, room.inbox(me, BUDGET)?)),
+        "send" => send(room, me, arguments),
+        "read" => read(room, me, arguments),
+        "submit" => submit(room, me, arguments),
+        "vote" => {
+            let reason = arguments.text("reason").unwrap_or_default();
+            let receipt =
+                room.vote(me, arguments.text("meeting"), arguments.require("choice")?, reason)?;
+            Ok(Reply::plain(receipt.remarks.join(" ")))
+        }
+        "ask" => {
+            let receipt =
+                room.ask(me, arguments.require("question")?, arguments.list("options", '\n'))?;
+            Ok(Reply::plain(format!("Asked {}. The answer will come to your inbox.", receipt.id)))
+        }
+        "convene" => convene(room, me, arguments),
+        _ => {
+            let tools = tools::all();
+            let remedy = words::suggest(tool, tools.iter().map(|tool| tool.name.as_ref()));
+            Err(Refusal::new(format!("There is no tool {}.", quoted(tool)), remedy))
+        }
+    }
+}
+
+fn status(room: &mut Room, me: &Actor, offset: usize) -> Result<Reply> {
+    let text = render::status(me.name(), &room.status(me)?, room.now());
+    let mut page = Page::of_text("", text, offset, BUDGET)?;
+    let reply = Reply::plain(page.sections.remove(0).text);
+    Ok(reply.then(
+        page.next_offset.map(|offset| format!("More: read(id=\"{STATUS_ID}\", offset={offset})")),
+    ))
+}
+
+fn send(room: &mut Room, me: &Actor, arguments: &Arguments) -> Result<Reply> {
+    let priority = match arguments.text("priority").map(|given| keyword(&given)).as_deref() {
+        None | Some("normal" | "low" | "medium") => Priority::Normal,
+        Some("high" | "urgent") => Priority::High,
+        Some(other) => {
+            return Err(Refusal::new(
+                format!("{} is not a priority.", quoted(other)),
+                "Use normal or high.",
+            ));
+        }
+    };
+    let outgoing = Outgoing {
+        to: arguments.list("to", ',').join(","),
+        body: arguments.body()?,
+        priority,
+        reply_to: arguments.text("reply_to"),
+        key: arguments.text("key"),
+    };
+    Ok(Reply::plain(room.send(me, outgoing)?.to_string()))
+}
+
+fn read(room: &mut Room, me: &Actor, arguments: &Arguments) -> Result<Reply> {
+    let reading = Reading {
+        id: arguments.text("id"),
+        query: arguments.text("query"),
+        meeting: arguments.text("meeting"),
+        offset: arguments.number("offset")?.unwrap_or(0.0) as usize,
+    };
+    if reading.id.as_deref() == Some(STATUS_ID) {
+        return status(room, me, reading.offset);
+    }
+    let page = room.read(me, &reading, BUDGET)?;
+    let more = page.next_offset.map(|offset| {
+        let named = [("id", reading.id), ("query", reading.query), ("meeting", page.meeting)];
+        let named = named.into_iter().filter_map(|(key, value)| {
+            Some(format!("{key}={}, ", json!(words::gist(&value?, 200))))
+        });
+        format!("More: read({}offset={offset})", named.collect::<String>())
+    });
+    Ok(Reply::sections(page.sections).then(more))
+}
+
+fn submit(room: &mut Room, me: &Actor, arguments: &Arguments) -> Result<Reply> {
+    let (given, body) = (arguments.require("kind")?, arguments.body()?);
+    let receipt = match Collect::from_word(&given) {
+        None if keyword(&given) == "note" => room.note(me, body)?,
+        Some(Collect::Vote) => {
+            return Err(Refusal::new("submit takes no votes.", "Use the vote tool."));
+        }
+        Some(kind) => {
+            let actions = arguments.list("actions", '\n');
+            room.submit(me, Work { meeting: arguments.text("meeting"), kind, body, actions })?
+        }
+        None => {
+            let remedy = words::suggest(&given, ["draft", "review", "final", "note"]);
+            return Err(Refusal::new(format!("{} is not a kind of work.", quoted(&given)), remedy));
+        }
+    };
+    Ok(with_remarks(format!("Submitted {}.", receipt.id), &receipt))
+}
+
+fn convene(room: &mut Room, me: &Actor, arguments: &Arguments) -> Result<Reply> {
+    let context =
+        arguments.text("context").map(|body| Attachment { name: format!("from {me}"), body });
+    let agenda = Agenda {
+        topic: arguments.require("topic")?,
+        context: context.into_iter().collect(),
+        rules: arguments.text("rules"),
+        with: arguments.list("with", ','),
+        roles: Vec::new(),
+    };
+    let receipt = room.convene(me, agenda)?;
+    Ok(with_remarks(format!("Convened {}", room.meeting(&receipt.id)?.summary), &receipt))
+}
+
+fn with_remarks(lead: String, receipt: &Receipt) -> Reply {
+    let remarks = receipt.remarks.iter().take(5).cloned();
+    Reply::plain(std::iter::once(lead).chain(remarks).collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,98 @@
+//! One client's hold on the room and on its seat.
+
+use std::{env, path::PathBuf};
+
+use amr_ide::{
+    Profile, ide_of_client,
+    process::{self, Process},
+};
+use amr_room::{Client, Place, Result, Room, Tenancy, keep_time_in_background};
+use rmcp::{RoleServer, service::RequestContext};
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub folder: PathBuf,
+    pub seat: Option<String>,
+    /// Offer nothing, and create nothing, unless the project's room has a seat for this IDE.
+    pub if_connected: Option<String>,
+}
+
+pub struct Connection {
+    options: Options,
+    /// The process that started this one.
+    parent: Option<Process>,
+    /// Opened on first use, so that a fault in it reaches the model as a tool error.
+    room: Option<Room>,
+    tenancy: Option<Tenancy>,
+}
+
+impl Connection {
+    pub fn new(options: Options) -> Self {
+        Self { options, parent: process::ancestors().next(), room: None, tenancy: None }
+    }
+
+    pub fn is_wanted_here(&self) -> bool {
+        let Some(ide) = &self.options.if_connected else { return true };
+        let room = Place::of(&self.options.folder).and_then(|place| Room::open(&place));
+        // A room that cannot be opened is still this project's; the tools will say what is wrong.
+        room.and_then(|room| room.map_or(Ok(false), |mut room| room.has_seat_for(ide)))
+            .unwrap_or(true)
+    }
+
+    /// Seats the client behind this request.
+    pub fn seat(
+        &mut self,
+        context: &RequestContext<RoleServer>,
+        is_call: bool,
+    ) -> Result<(&mut Room, &Tenancy)> {
+        let client = self.client(context, is_call);
+        let room = match self.room.take() {
+            Some(room) => room,
+            None => {
+                let room = Room::create(&Place::of(&self.options.folder)?)?;
+                keep_time_in_background(&room);
+                room
+            }
+        };
+        let room = self.room.insert(room);
+        let tenancy = room.take_seat(&client, &mut self.tenancy)?;
+        Ok((room, tenancy))
+    }
+
+    fn client(&self, context: &RequestContext<RoleServer>, is_call: bool) -> Client {
+        let ide = ide_of_client(&context.client_info().map(|info| info.name).unwrap_or_default());
+        let profile = Profile::get(&ide);
+        let host =
+            self.parent.as_ref().zip(profile).filter(|(parent, profile)| profile.runs_as(parent));
+        let has_own_environment =
+            !host.is_some_and(|(parent, profile)| profile.is_shared_host(parent));
+        let variable = |name: &str| {
+            env::var(name).ok().filter(|value| has_own_environment && !value.is_empty())
+        };
+        let meta_key = profile.and_then(|profile| profile.conversation_meta.as_deref());
+        let conversation = match meta_key {
+            Some(key) => context
+                .meta
+                .get(key)
+                .and_then(|id| id.as_str())
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned),
+            None => profile.and_then(|profile| variable(profile.conversation_env.as_deref()?)),
+        };
+        Client {
+            named_seat: self.options.seat.clone().or_else(|| variable("AMR_SEAT")),
+            provisional: meta_key.is_some() && conversation.is_none() && !is_call,
+            host: host.map(|(parent, _)| parent.id),
+            conversation,
+            ide,
+        }
+    }
+
+    pub fn close(&mut self) {
+        if let Some(room) = &mut self.room {
+            room.leave_seat(self.tenancy.take());
+            // The next process to open the room mends the derived files if this fails.
+            let _ = room.mirror_changes();
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Tool results as compact text.
+
+use amr_room::{Inbox, Mail, Section, Status, badge};
+use amr_secretary::{Actor, Duty, Priority, words};
+use jiff::Timestamp;
+
+use crate::time;
+
+/// What others' text may take of a result. With the footer, a result stays under 10,000.
+pub const BUDGET: usize = 8_000;
+const FOOTER_BYTES: usize = 400;
+
+#[derive(Default)]
+pub struct Reply {
+    sections: Vec<Section>,
+    /// AMR's own lines, after the sections.
+    lines: Vec<String>,
+}
+
+impl Reply {
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self::default().then(Some(text.into()))
+    }
+
+    pub fn sections(sections: Vec<Section>) -> Self {
+        Self { sections, lines: Vec::new() }
+    }
+
+    pub fn then(mut self, line: Option<String>) -> Self {
+        self.lines.extend(line);
+        self
+    }
+
+    /// Bodies come back unescaped, so one could imitate a heading. Real headings therefore
+    /// carry a mark that no body in the result contains.
+    pub fn render(self, unread: usize, duties: &[Duty]) -> String {
+        let Self { sections, lines } = self.then(footer(unread, duties));
+        let (mut out, mut mark) = (Vec::new(), String::new());
+        if sections.iter().any(|section| !section.text.is_empty()) {
+            mark = unused_mark(&sections) + " ";
+            out.push(format!("Only {mark}lines are AMR's."));
+        }
+        for Section { heading, text } in sections {
+            out.push(if text.is_empty() {
+                format!("{mark}{heading}")
+            } else {
+                format!("{mark}{heading}:\n{text}")
+            });
+        }
+        out.extend(lines.into_iter().map(|line| format!("{mark}{line}")));
+        out.join("\n")
+    }
+}
+
+fn unused_mark(sections: &[Section]) -> String {
+    let all: String = sections
+        .iter()
+        .flat_map(|section| [&section.heading, &section.text])
+        .map(String::as_str)
+        .collect();
+    let (all, mut digest) = (all.to_lowercase(), words::hash(&all));
+    // A page is too short to hold every mark, so this ends.
+    while all.contains(&format!("#{}", &digest[..3])) {
+        digest = words::hash(&digest);
+    }
+    format!("#{}", &digest[..3])
+}
+
+fn footer(unread: usize, duties: &[Duty]) -> Option<String> {
+    let mut parts: Vec<String> =
+        (unread > 0).then(|| format!("{unread} unread: inbox().")).into_iter().collect();
+    for (place, duty) in duties.iter().enumerate() {
+        if place > 0 && parts.concat().len() + duty.call.len() > FOOTER_BYTES {
+            parts.push(format!("And {} more: status().", duties.len() - place));
+            break;
+        }
+        parts.push(duty.in_short());
+    }
+    (!parts.is_empty()).then(|| parts.join(" "))
+}
+
+pub fn inbox(me: &Actor, inbox: Inbox) -> Reply {
+    if inbox.messages.is_empty() {
+        return Reply::plain("No unread mail.");
+    }
+    let cut = inbox.messages.iter().find_map(|mail| Some((&mail.id, mail.rest_at?)));
+    let rest =
+        cut.map(|(id, offset)| format!("The rest of {id}: read(id=\"{id}\", offset={offset})"));
+    let mut introduced = Vec::new();
+    let sections = inbox.messages.into_iter().map(|mail| {
+        let heading = heading(me, &mail, !introduced.contains(&mail.from));
+        introduced.push(mail.from);
+        Section { heading, text: mail.body }
+    });
+    let more = (inbox.more > 0).then(|| "More mail is left.".to_owned());
+    Reply::sections(sections.collect()).then(rest).then(more)
+}
+
+fn heading(me: &Actor, mail: &Mail, with_ide: bool) -> String {
+    let ide = mail.ide.as_deref().filter(|_| with_ide).unwrap_or_default();
+    let mut heading = format!("{} {}", mail.id, badge(mail.from.name(), ide));
+    if mail.to != me.name() {
+        heading.push_str(&format!(" to {}", words::gist(&mail.to, 100)));
+    }
+    if let Some(original) = &mail.reply_to {
+        heading.push_str(&format!(" re {original}"));
+    }
+    if mail.priority == Priority::High {
+        heading.push_str(" (high priority)");
+    }
+    heading
+}
+
+/// Everything that an agent with no context needs, the most needed first.
+pub fn status(me: &str, status: &Status, now: Timestamp) -> String {
+    let (mine, others): (Vec<_>, Vec<_>) = status.seats.iter().partition(|seat| seat.name == me);
+    let duties: Vec<&Duty> = mine.iter().flat_map(|seat| &seat.duties).collect();
+    let mut lines: Vec<String> =
+        mine.iter().map(|seat| format!("You are {}.", badge(&seat.name, &seat.ide))).collect();
+    for meeting in status.meetings.iter().filter(|meeting| meeting.ending.is_none()) {
+        let due = meeting
+            .deadline
+            .filter(|_| !meeting.next.is_empty())
+            .map(|deadline| format!(" It is {}.", time::due(deadline, now)));
+        let role = meeting.cast.iter().find(|cast| cast.seat == me).map(|cast| &cast.role);
+        let part = match (role, duties.iter().find(|duty| duty.meeting == meeting.id)) {
+            (_, Some(duty)) => format!("Your role: {}. {}", duty.role, duty.brief),
+            (Some(role), None) => {
+                format!("Your role: {role}. Nothing is due from you; wait with inbox.")
+            }
+            (None, None) => "You are not in it.".to_owned(),
+        };
+        lines.push(format!("{}{}\n  {part}", meeting.summary, due.unwrap_or_default()));
+        // The footer has room for few duties.
+        let call = duties.iter().skip(1).find(|duty| duty.meeting == meeting.id);
+        lines.extend(call.map(|duty| format!("  {}", duty.in_short())));
+    }
+    if status.meetings.iter().all(|meeting| meeting.ending.is_some()) {
+        lines.push("No meeting is open.".to_owned());
+    }
+    let last = status.meetings.iter().rfind(|meeting| meeting.ending.is_some());
+    lines.extend(last.map(|meeting| format!("Last ended: {}", meeting.summary)));
+    if !status.questions.is_empty() {
+        let ids: Vec<&str> = status.questions.iter().map(|question| question.id.as_str()).collect();
+        lines.push(format!("The Director has not yet answered: {}.", ids.join(", ")));
+    }
+    let others: Vec<String> = others
+        .iter()
+        .map(|seat| {
+            format!(
+                "{} {}",
+                badge(&seat.name, &seat.ide),
+                seat.presence.map(|presence| presence.to_string()).unwrap_or_default()
+            )
+        })
+        .collect();
+    lines.push(if others.is_empty() {
+        "No other seat is in the room.".to_owned()
+    } else {
+        format!("Other seats: {}.", others.join(", "))
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,176 @@
+//! The protocol's side: both generations of the handshake, the tool list, and waiting.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use amr_room::Result;
+use amr_secretary::Actor;
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
+        Implementation, InitializeRequestParams, InitializeResult, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    },
+    service::RequestContext,
+};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::{arguments::Arguments, calls, connection::Connection, render::Reply, tools};
+
+/// Codex hands a call that takes 30 s back to the model.
+const LONGEST_WAIT: Duration = Duration::from_secs(25);
+
+type Context = RequestContext<RoleServer>;
+type Answer<T> = std::result::Result<T, ErrorData>;
+
+#[derive(Clone)]
+pub struct Server {
+    connection: Arc<Mutex<Connection>>,
+    hung_up: CancellationToken,
+    is_wanted: bool,
+}
+
+impl Server {
+    pub fn new(connection: Arc<Mutex<Connection>>, hung_up: CancellationToken) -> Self {
+        let mut server = Self { connection, hung_up, is_wanted: true };
+        let is_wanted = server.connection().is_wanted_here();
+        server.is_wanted = is_wanted;
+        server
+    }
+
+    pub fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A client is seated on its first request, whichever that is.
+    fn greet(&self, context: &Context) {
+        if self.is_wanted
+            && let Err(refusal) = self.connection().seat(context, false)
+        {
+            eprintln!("amr: {refusal}");
+        }
+    }
+
+    /// Returns when there is mail or the time is up (true), or nobody is left to answer (false).
+    async fn wait_for_mail(&self, context: &Context, wait: Duration) -> Result<bool> {
+        let deadline = Instant::now() + wait;
+        let mut listener = self.connection().seat(context, true)?.0.listen()?;
+        loop {
+            let left = deadline.saturating_duration_since(Instant::now());
+            {
+                let mut connection = self.connection();
+                let (room, tenancy) = connection.seat(context, true)?;
+                if left.is_zero() || room.due(&tenancy.seat)?.0 > 0 {
+                    return Ok(true);
+                }
+                tenancy.mark_idle();
+            }
+            let wake = listener.waker();
+            let sleep = tokio::task::spawn_blocking(move || {
+                listener.wait(Some(left));
+                listener
+            });
+            let woken = tokio::select! {
+                biased;
+                () = self.hung_up.cancelled() => None,
+                () = context.ct.cancelled() => None,
+                listener = sleep => listener.ok(),
+            };
+            let Some(woken) = woken else {
+                wake();
+                return Ok(false);
+            };
+            listener = woken;
+            // Lets the end of input or a cancellation that came with the mail be seen first.
+            tokio::task::yield_now().await;
+            if self.hung_up.is_cancelled() || context.ct.is_cancelled() {
+                return Ok(false);
+            }
+        }
+    }
+
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: &Arguments,
+        context: &Context,
+    ) -> Result<CallToolResult> {
+        let mut abandoned = false;
+        if tool == "inbox" {
+            let wait = arguments.seconds("wait_seconds", LONGEST_WAIT);
+            abandoned = !wait.is_zero() && !self.wait_for_mail(context, wait).await?;
+        }
+        let mut connection = self.connection();
+        let (room, tenancy) = connection.seat(context, true)?;
+        let reply = if abandoned || context.ct.is_cancelled() {
+            Ok(Reply::plain("The call was cancelled, and changed nothing."))
+        } else {
+            tenancy.mark_working();
+            calls::call(room, &Actor::Seat(tenancy.seat.clone()), tool, arguments)
+        };
+        // The call may have changed the room, so its result must get through whatever follows.
+        let (unread, duties) = room.due(&tenancy.seat).unwrap_or_default();
+        let text = |reply: Reply| vec![ContentBlock::text(reply.render(unread, &duties))];
+        Ok(match reply {
+            Ok(reply) => CallToolResult::success(text(reply)),
+            Err(refusal) => CallToolResult::error(text(Reply::plain(refusal.to_string()))),
+        })
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("amr", env!("CARGO_PKG_VERSION")));
+        if self.is_wanted { info.with_instructions(tools::INSTRUCTIONS) } else { info }
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Answer<InitializeResult> {
+        context.peer.set_peer_info(request.clone());
+        self.greet(&context);
+        self.negotiate_initialize(&request)
+    }
+
+    async fn discover(&self, context: Context) -> Answer<DiscoverResult> {
+        // A probe may leave its name out; the request that follows will have it.
+        if context.client_info().is_some() {
+            self.greet(&context);
+        }
+        let versions = self.supported_protocol_versions().into_owned();
+        Ok(DiscoverResult::from_server_info(versions, self.get_info()))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Answer<ListToolsResult> {
+        self.greet(&context);
+        Ok(ListToolsResult::with_all_items(if self.is_wanted { tools::all() } else { Vec::new() }))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Answer<CallToolResponse> {
+        let refuse = |text: String| CallToolResult::error(vec![ContentBlock::text(text)]);
+        if !self.is_wanted {
+            return Ok(refuse(
+                "This project has no AMR room for this IDE. Ask the user to run `amr init`.".into(),
+            )
+            .into());
+        }
+        let arguments = Arguments::new(request.arguments.unwrap_or_default());
+        let result = self.call(&request.name, &arguments, &context).await;
+        Ok(result.unwrap_or_else(|refusal| refuse(refusal.to_string())).into())
+    }
+}

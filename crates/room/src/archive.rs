@@ -1,0 +1,162 @@
+//! The log as a whole: reading, exporting, importing and verifying it.
+
+use std::{fs, path::Path};
+
+use amr_secretary::{Actor, Event, MeetingEvent, Record, Refusal};
+use amr_store::{Line, chain::Verifier, text};
+use serde::Serialize;
+
+use crate::{
+    Place, Result, Room, index,
+    ledger::{Ledger, each_line},
+};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Verified {
+    pub events: u64,
+    /// The last event's hash. Keep it elsewhere to notice a log that was cut or rewritten.
+    pub chain: String,
+    /// The first line of the transcript that had to be rewritten from the log.
+    pub repaired_line: Option<u64>,
+}
+
+impl Room {
+    /// Visits each event after `seq`, with its line of JSON. It includes what is sealed.
+    pub fn export(
+        &mut self,
+        by: &Actor,
+        seq: u64,
+        mut visit: impl FnMut(&Record, &str) -> Result<()>,
+    ) -> Result<()> {
+        by.require_director("read the whole log")?;
+        self.look(|view| each_line(view.log, seq, |line| visit(&line.record()?, &line.json)))
+    }
+
+    pub fn last_seq(&mut self) -> Result<u64> {
+        self.look(|view| Ok(view.state.seq))
+    }
+
+    /// Checks the chain, and that replaying the log gives the stored state byte for byte.
+    pub fn verify(&mut self) -> Result<Verified> {
+        let transcript = self.transcript_path();
+        let remedy = format!(
+            "If `amr verify \"{0}\"` passes, restore from it: `amr import --replace \"{0}\"`.",
+            transcript.display()
+        );
+        let mut replay = Replay::new();
+        {
+            let log = self.store.read()?;
+            each_line(&*log, 0, |line| replay.accept(&line.json).map(drop))
+                .map_err(|refusal| Refusal::new(refusal.cause, &remedy))?;
+            let mut stored = Ledger::empty();
+            stored.catch_up(&*log)?;
+            if stored.to_json() != replay.ledger.to_json() {
+                let cause = "The stored state is not what the log gives, so events were removed or the state was edited.";
+                return Err(Refusal::new(cause, remedy));
+            }
+        }
+        let verified = replay.finish()?;
+        Ok(Verified { repaired_line: self.mirror_checking_every_line()?, ..verified })
+    }
+}
+
+pub fn verify_file(path: &Path) -> Result<Verified> {
+    let mut replay = Replay::new();
+    for line in text::lines(path)? {
+        replay.accept(&line?)?;
+    }
+    replay.finish()
+}
+
+/// Restores an exported log as the project's room: all of it, or nothing.
+///
+/// With `replace` it goes into a new folder, and the old room's files stay where they are.
+pub fn import(place: &Place, path: &Path, replace: bool) -> Result<Verified> {
+    let lines = text::lines(path)?;
+    let in_place = if replace { None } else { Room::open(place)? };
+    let is_new = in_place.is_none();
+    let mut room = in_place.map_or_else(|| Room::at(place, place.unused_folder()), Ok)?;
+    let folder = room.folder.clone();
+    let imported = room.append_all(lines).and_then(|verified| room.mirror().map(|()| verified));
+    drop(room);
+    match imported {
+        Ok(_) if is_new => place.adopt(&folder)?,
+        Err(_) if is_new => drop(fs::remove_dir_all(&folder)),
+        _ => {}
+    }
+    imported
+}
+
+impl Room {
+    /// Appends the lines that the room does not have yet. It must hold nothing else.
+    fn append_all(&mut self, lines: impl Iterator<Item = Result<String>>) -> Result<Verified> {
+        let differs = || {
+            Refusal::new(
+                "This project's room has a history of its own, which the file does not continue.",
+                "Import into another project, or add `--replace`; the old room's files are kept.",
+            )
+        };
+        let log = self.store.write()?;
+        let mut replay = Replay::new();
+        for json in lines {
+            let (line, record) = replay.accept(&json?)?;
+            match log.after(line.seq - 1, 1)?.first() {
+                Some(ours) if ours.chain == line.chain => {}
+                Some(_) => return Err(differs()),
+                None => log.append(&line, &index::of(&record))?,
+            }
+        }
+        if !log.after(replay.ledger.state.seq, 1)?.is_empty() {
+            return Err(differs());
+        }
+        log.put_snapshot(&replay.ledger.to_json())?;
+        let verified = replay.finish()?;
+        if verified.events == 0 {
+            return Err(Refusal::new(
+                "The file holds no events.",
+                "Give it what `amr export` printed.",
+            ));
+        }
+        log.commit()?;
+        Ok(verified)
+    }
+}
+
+/// Folds a log that nobody vouches for, checking each line first.
+struct Replay {
+    verifier: Verifier,
+    ledger: Ledger,
+}
+
+impl Replay {
+    fn new() -> Self {
+        Self { verifier: Verifier::default(), ledger: Ledger::empty() }
+    }
+
+    fn accept(&mut self, json: &str) -> Result<(Line, Record)> {
+        let line = self.verifier.accept(json)?;
+        let record = line.record()?;
+        let is_sound = match &record.event {
+            Event::Meeting { event: MeetingEvent::Convened { rules, .. }, .. } => rules.are_sound(),
+            Event::SeatAdded { seat, .. } => {
+                amr_secretary::State::seat_name(seat).as_ref() == Ok(seat)
+            }
+            _ => true,
+        };
+        if is_sound {
+            self.ledger.apply(&record, &line);
+        }
+        let is_unstarted = self.verifier.is_settled()
+            && self.ledger.state.meetings.iter().any(|meeting| meeting.runs.is_empty());
+        if !is_sound || is_unstarted {
+            let cause = format!("Event {} is not one that AMR could have written.", line.seq);
+            return Err(Refusal::new(cause, "Use a log that `amr export` printed."));
+        }
+        Ok((line, record))
+    }
+
+    fn finish(self) -> Result<Verified> {
+        let (events, chain) = self.verifier.finish()?;
+        Ok(Verified { events, chain, repaired_line: None })
+    }
+}

@@ -1,0 +1,90 @@
+//! How each event is indexed. An event alone decides that, so an import rebuilds every index.
+
+use amr_secretary::{Actor, Event, MeetingEvent, Record, item_text, question_text};
+use amr_store::Index;
+
+pub fn unread(reader: &Actor) -> String {
+    format!("unread {reader}")
+}
+
+pub fn received(reader: &Actor) -> String {
+    format!("received {reader}")
+}
+
+pub fn key(sender: &Actor, key: &str) -> String {
+    format!("key {sender} {key}")
+}
+
+pub fn answered(message: u64, by: &Actor) -> String {
+    format!("answered {message} {by}")
+}
+
+pub fn meeting(id: &str) -> String {
+    format!("meeting {id}")
+}
+
+pub fn of(record: &Record) -> Index {
+    let mut index = Index { text: searchable_text(record), ..Index::default() };
+    match &record.event {
+        Event::MessageSent(message) => {
+            let inboxes = message.recipients.iter().flat_map(|to| [unread(to), received(to)]);
+            index.tags.extend(inboxes);
+            index.tags.extend(message.key.iter().map(|given| key(&record.by, given)));
+            index.tags.extend(message.reply_to.map(|original| answered(original, &record.by)));
+        }
+        Event::MailRead { messages } => {
+            index.untag.extend(messages.iter().map(|seq| (unread(&record.by), *seq)));
+        }
+        Event::Meeting { meeting: id, .. } => index.tags.push(meeting(id)),
+        Event::SeatAdded { .. }
+        | Event::SeatIdeChanged { .. }
+        | Event::ConversationSeated { .. }
+        | Event::NoteAdded { .. }
+        | Event::AlertRaised { .. }
+        | Event::AlertCleared { .. } => {}
+    }
+    index
+}
+
+fn searchable_text(record: &Record) -> String {
+    if record.by == Actor::Secretary { String::new() } else { text_of(record) }
+}
+
+/// The words that someone wrote in this event, as they are shown.
+pub fn text_of(record: &Record) -> String {
+    match &record.event {
+        Event::MessageSent(message) => match message.options.as_deref() {
+            None | Some([]) => message.body.clone(),
+            Some(options) => {
+                let numbered =
+                    options.iter().zip(1..).map(|(option, n)| format!("\n{n}. {option}"));
+                std::iter::once(message.body.clone()).chain(numbered).collect()
+            }
+        },
+        Event::NoteAdded { body, .. } => body.clone(),
+        Event::Meeting { event, .. } => match event {
+            MeetingEvent::Convened { topic, context, .. } => question_text(topic, context),
+            MeetingEvent::Submitted { body, actions, .. } => item_text(body, actions),
+            MeetingEvent::Voted { reason: text, .. }
+            | MeetingEvent::Approved { note: text, .. }
+            | MeetingEvent::Rejected { note: text, .. }
+            | MeetingEvent::Advanced { note: text }
+            | MeetingEvent::Extended { note: text, .. }
+            | MeetingEvent::Paused { note: text }
+            | MeetingEvent::Resumed { note: text, .. }
+            | MeetingEvent::Recast { note: text, .. }
+            | MeetingEvent::Decided { note: text, .. }
+            | MeetingEvent::Closed { note: text, .. } => text.clone(),
+            MeetingEvent::PhaseStarted { .. }
+            | MeetingEvent::TextRead { .. }
+            | MeetingEvent::PhaseFinished { .. }
+            | MeetingEvent::ApprovalRequested { .. } => String::new(),
+        },
+        Event::SeatAdded { .. }
+        | Event::SeatIdeChanged { .. }
+        | Event::ConversationSeated { .. }
+        | Event::MailRead { .. }
+        | Event::AlertRaised { .. }
+        | Event::AlertCleared { .. } => String::new(),
+    }
+}

@@ -1,0 +1,43 @@
+//! The one API of a room. Every front door and worker goes through [`Room`], which knows who
+//! asks and what they may see, and runs each command as one transaction.
+
+mod archive;
+mod attendance;
+mod index;
+mod keeper;
+mod ledger;
+mod mail;
+mod meetings;
+mod minutes;
+mod mirror;
+mod place;
+mod reading;
+mod room;
+pub mod rulebook;
+mod seating;
+mod status;
+
+pub use amr_store::{Listener, files, text};
+pub use archive::{Verified, import, verify_file};
+pub use attendance::{Presence, Tenancy};
+pub use index::text_of;
+pub use keeper::keep_time_in_background;
+pub use mail::{Inbox, Mail, Outgoing, Sent};
+pub use meetings::{Agenda, Gate};
+pub use minutes::{Minutes, PhaseRecord};
+pub use place::Place;
+pub use reading::{Hit, Page, Reading, Section};
+pub use room::Room;
+pub use seating::{Client, Shell};
+pub use status::{AlertView, MeetingView, SeatView, Status};
+
+pub type Result<T> = amr_store::Result<T>;
+
+/// A seat with the IDE that it really is, unless its name says so already.
+pub fn badge(seat: &str, ide: &str) -> String {
+    if ide.is_empty() || seating::is_named_after(seat, ide) {
+        seat.to_owned()
+    } else {
+        format!("{seat} ({ide})")
+    }
+}

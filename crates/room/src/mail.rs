@@ -1,0 +1,274 @@
+//! Sending, reading and answering mail.
+
+use amr_secretary::{
+    Actor, Command, Event, Letter, Message, Original, Priority, Receipt, Record, Refusal,
+    words::{self, plain_name, quoted},
+};
+use amr_store::Order;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{Presence, Result, Room, index, room::View};
+
+/// The most messages that one look at an inbox returns.
+const MOST: usize = 100;
+/// What a message's heading may take of a result.
+const HEADING_BYTES: usize = 120;
+
+#[derive(Debug, Clone)]
+pub struct Outgoing {
+    pub to: String,
+    pub body: String,
+    pub priority: Priority,
+    pub reply_to: Option<String>,
+    pub key: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Sent {
+    pub id: String,
+    pub to: Vec<Actor>,
+    /// Recipients who will get it when they are back.
+    pub offline: Vec<Actor>,
+    /// Its key was used before, so nothing new was sent.
+    pub repeated: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Mail {
+    pub id: String,
+    pub at: Timestamp,
+    pub from: Actor,
+    pub ide: Option<String>,
+    pub to: String,
+    pub priority: Priority,
+    pub reply_to: Option<String>,
+    pub body: String,
+    /// Where `read` carries on, when the body did not fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rest_at: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Inbox {
+    pub messages: Vec<Mail>,
+    /// How many are still unread.
+    pub more: usize,
+}
+
+impl Outgoing {
+    pub fn new(to: impl Into<String>, body: impl Into<String>) -> Self {
+        Self {
+            to: to.into(),
+            body: body.into(),
+            priority: Priority::Normal,
+            reply_to: None,
+            key: None,
+        }
+    }
+}
+
+impl Room {
+    pub fn send(&mut self, by: &Actor, outgoing: Outgoing) -> Result<Sent> {
+        let Outgoing { to, body, priority, reply_to, key } = outgoing;
+        let (receipt, earlier) = self.act(by, |view| {
+            if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &body)? {
+                return Ok((Command::Tick, Some(earlier)));
+            }
+            let reply_to = reply_to.map(|id| view.original(by, &id)).transpose()?;
+            Ok((Command::Send(Letter { to, body, priority, reply_to, key }), None))
+        })?;
+        self.sent(by, earlier.as_ref().unwrap_or(&receipt.id), earlier.is_some())
+    }
+
+    fn sent(&mut self, by: &Actor, id: &str, repeated: bool) -> Result<Sent> {
+        self.peek(|view| {
+            let (_, message) = view.message(by, id)?;
+            let is_offline = |to: &&Actor| {
+                to.seat().is_some_and(|seat| view.attendance.presence(seat) == Presence::Offline)
+            };
+            let offline = message.recipients.iter().filter(is_offline).cloned().collect();
+            Ok(Sent { id: message.id, to: message.recipients, offline, repeated })
+        })
+    }
+
+    pub fn ask(&mut self, by: &Actor, question: String, options: Vec<String>) -> Result<Receipt> {
+        self.run(by, Command::Ask { question, options })
+    }
+
+    /// Answers an open question. The number of one of its options stands for that option.
+    pub fn answer(&mut self, by: &Actor, id: &str, text: &str) -> Result<Sent> {
+        by.require_director("answer a question")?;
+        let (receipt, ()) = self.act(by, |view| {
+            let open = &view.state.questions;
+            let Some(question) =
+                open.iter().find(|question| Some(question.seq) == seq_in(id, &["q"]))
+            else {
+                let ids: Vec<String> =
+                    open.iter().map(|question| format!("q{}", question.seq)).collect();
+                let remedy = match ids.len() {
+                    0 => "None is waiting; `amr send` reaches a seat at any time.".to_owned(),
+                    _ => format!("Waiting for you: {}.", words::list(&ids)),
+                };
+                return Err(Refusal::new(format!("No question {} is open.", quoted(id)), remedy));
+            };
+            let options = view.message(by, id)?.1.options.unwrap_or_default();
+            let numbered =
+                text.trim().parse::<usize>().ok().and_then(|n| options.get(n.checked_sub(1)?));
+            let numbered = numbered.filter(|_| options.iter().all(|option| option != text.trim()));
+            let letter = Letter {
+                to: question.seat.clone(),
+                body: numbered.map_or(text, String::as_str).to_owned(),
+                priority: Priority::Normal,
+                reply_to: Some(view.original(by, id)?),
+                key: None,
+            };
+            Ok((Command::Send(letter), ()))
+        })?;
+        self.sent(by, &receipt.id, false)
+    }
+
+    pub fn note(&mut self, by: &Actor, body: String) -> Result<Receipt> {
+        self.run(by, Command::Note { body })
+    }
+
+    /// Takes the oldest unread mail that fits in `budget` bytes, and marks it read.
+    pub fn inbox(&mut self, reader: &Actor, budget: usize) -> Result<Inbox> {
+        if self.look(|view| Ok(view.state.unread(reader)))? == 0 {
+            return Ok(Inbox::default());
+        }
+        let (_, inbox) = self.act(reader, |view| {
+            let (mut messages, mut seqs, mut left) = (Vec::new(), Vec::new(), budget);
+            for record in view.tagged(&index::unread(reader), Order::OldestFirst, MOST)? {
+                let Some(mut mail) = view.mail(reader, &record)? else { continue };
+                let room_for_body =
+                    left.saturating_sub(HEADING_BYTES + mail.to.len().min(HEADING_BYTES));
+                if mail.body.len() > room_for_body {
+                    if !messages.is_empty() {
+                        break;
+                    }
+                    mail.body.truncate(mail.body.floor_char_boundary(room_for_body));
+                    mail.rest_at = Some(mail.body.len());
+                }
+                left = room_for_body - mail.body.len();
+                messages.push(mail);
+                seqs.push(record.seq);
+            }
+            let more = view.state.unread(reader).saturating_sub(seqs.len());
+            Ok((Command::ReadMail { messages: seqs }, Inbox { messages, more }))
+        })?;
+        Ok(inbox)
+    }
+}
+
+/// The `seq` in an id such as `msg12`. A bare number will do.
+pub fn seq_in(id: &str, prefixes: &[&str]) -> Option<u64> {
+    let id = plain_name(id);
+    prefixes.iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(&id).parse().ok()
+}
+
+pub fn may_see(viewer: &Actor, record: &Record, message: &Message) -> bool {
+    *viewer == Actor::Director || *viewer == record.by || message.recipients.contains(viewer)
+}
+
+impl View<'_> {
+    /// Others' mail and mail that does not exist are refused alike.
+    pub fn message(&self, viewer: &Actor, id: &str) -> Result<(Record, Message)> {
+        let record = seq_in(id, &["msg", "q"]).map(|seq| self.record(seq)).transpose()?.flatten();
+        if let Some(record) = record
+            && let Event::MessageSent(message) = record.event.clone()
+            && may_see(viewer, &record, &message)
+        {
+            return Ok((record, message));
+        }
+        Err(Refusal::new(
+            format!("You have no message {}.", quoted(id)),
+            "Use an id from the inbox, such as msg12.",
+        ))
+    }
+
+    fn original(&self, by: &Actor, id: &str) -> Result<Original> {
+        let (record, _) = self.message(by, id)?;
+        let unread = self.log.has_tag(&index::unread(by), record.seq)?;
+        Ok(Original { seq: record.seq, from: record.by, unread })
+    }
+
+    fn sent_with_key(&self, by: &Actor, key: Option<&str>, body: &str) -> Result<Option<String>> {
+        let Some(key) = key else { return Ok(None) };
+        match self
+            .tagged(&index::key(by, key), Order::OldestFirst, 1)?
+            .pop()
+            .map(|record| record.event)
+        {
+            Some(Event::MessageSent(earlier)) if earlier.body == body => Ok(Some(earlier.id)),
+            Some(Event::MessageSent(earlier)) => Err(Refusal::new(
+                format!(
+                    "The key {} already sent {}, with another text; this one was not sent.",
+                    quoted(key),
+                    earlier.id
+                ),
+                "Give each new message a new key, or none.",
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn mail(&self, reader: &Actor, record: &Record) -> Result<Option<Mail>> {
+        let Event::MessageSent(message) = &record.event else { return Ok(None) };
+        let original = message.reply_to.map(|seq| self.record(seq)).transpose()?.flatten();
+        let reply_to = original.and_then(|original| match original.event {
+            Event::MessageSent(original) => Some(original.id),
+            _ => None,
+        });
+        Ok(Some(Mail {
+            id: message.id.clone(),
+            at: record.at,
+            from: record.by.clone(),
+            ide: self.ide_of(&record.by).map(str::to_owned),
+            to: message.to.clone(),
+            priority: message.priority,
+            reply_to,
+            body: self.outdated(reader, message).unwrap_or_else(|| index::text_of(record)),
+            rest_at: None,
+        }))
+    }
+
+    /// A notice of a duty that has since passed would mislead, so one line stands in for it.
+    fn outdated(&self, reader: &Actor, message: &Message) -> Option<String> {
+        let (id, run, seat) = (message.meeting.as_ref()?, message.run?, reader.seat()?);
+        let stands = self
+            .state
+            .meeting(id)
+            .is_some_and(|meeting| meeting.run_index() == run && meeting.duty(seat).is_some());
+        (!stands).then(|| format!("(An earlier duty in {id}; it is no longer due.)"))
+    }
+
+    /// How far the message has got with one recipient.
+    pub fn delivery(&self, seq: u64, recipient: &Actor) -> Result<&'static str> {
+        Ok(if self.log.has_tag(&index::unread(recipient), seq)? {
+            "queued"
+        } else if self
+            .log
+            .tagged(&index::answered(seq, recipient), Order::OldestFirst, 1)?
+            .is_empty()
+        {
+            "read"
+        } else {
+            "answered"
+        })
+    }
+}
+
+impl std::fmt::Display for Sent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let names =
+            |actors: &[Actor]| words::list(&actors.iter().map(Actor::name).collect::<Vec<_>>());
+        let verb = if self.repeated { "Already sent" } else { "Sent" };
+        write!(f, "{verb} {} to {}.", self.id, names(&self.to))?;
+        match self.offline.len() {
+            0 => Ok(()),
+            1 => write!(f, " {} is offline; it is kept until read.", names(&self.offline)),
+            _ => write!(f, " {} are offline; it is kept until read.", names(&self.offline)),
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! The minutes as Markdown. Everything that a seat wrote is quoted or escaped, so no seat
+//! can write a heading, an approval or anything else in the record's own voice.
+
+use amr_secretary::{rules::Collect, words};
+use jiff::Timestamp;
+
+use super::{BallotRecord, Minutes, PhaseRecord, Text, VoteRecord};
+use crate::badge;
+
+#[derive(Default)]
+struct Blocks(Vec<String>);
+
+impl Blocks {
+    fn push(&mut self, block: impl Into<String>) {
+        self.0.push(block.into());
+    }
+
+    fn quote(&mut self, text: &str) {
+        let text = text.replace("\r\n", "\n");
+        let lines = text.trim_end().split(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']);
+        let quoted: Vec<String> = lines
+            .map(|line| if line.is_empty() { ">".to_owned() } else { format!("> {line}") })
+            .collect();
+        if !text.trim().is_empty() {
+            self.push(quoted.join("\n"));
+        }
+    }
+
+    fn list(&mut self, lines: impl IntoIterator<Item = String>) {
+        self.push(lines.into_iter().collect::<Vec<_>>().join("\n"));
+    }
+}
+
+impl Minutes {
+    pub fn markdown(&self) -> String {
+        let meeting = &self.meeting;
+        let mut out = Blocks::default();
+        out.push(format!(
+            "# Minutes of {}: {}",
+            meeting.id,
+            inline(&words::gist(&meeting.topic, 120))
+        ));
+        let outcome = meeting.ending.map_or_else(
+            || format!("{}, in phase {}", meeting.state, meeting.phase),
+            |ending| ending.to_string(),
+        );
+        out.list([
+            format!("- **Outcome:** {outcome}"),
+            format!("- **Rules:** {}", inline(&meeting.rules)),
+            format!("- **Convened:** {} by {}", time(self.convened_at), self.convener),
+        ]);
+
+        out.push("## Question");
+        out.quote(&meeting.topic);
+        for file in &self.context {
+            let size = words::count(file.body.lines().count(), "line");
+            out.push(format!(
+                "Context: {}, {size} (`amr show {}.question`).",
+                inline(&file.name),
+                meeting.id
+            ));
+        }
+
+        out.push("## Participants");
+        let rows = meeting
+            .cast
+            .iter()
+            .map(|cast| format!("| {} | {} | {} |", cast.seat, cast.ide, inline(&cast.role)));
+        out.list(
+            ["| Seat | IDE | Role |".to_owned(), "|---|---|---|".to_owned()]
+                .into_iter()
+                .chain(rows),
+        );
+
+        self.write_decision(&mut out);
+        self.write_approvals(&mut out);
+        for phase in &self.phases {
+            self.write_phase(&mut out, phase);
+        }
+        if !self.steps.is_empty() {
+            out.push("## On the record");
+            out.list(self.steps.iter().map(|step| {
+                let note = if step.note.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({})", inline(&step.note))
+                };
+                format!("- {}: the {} {}{note}", time(step.at), title_of(step.by.name()), step.what)
+            }));
+        }
+        out.0.join("\n\n") + "\n"
+    }
+
+    fn write_decision(&self, out: &mut Blocks) {
+        if self.decision.is_empty() {
+            return;
+        }
+        out.push(if self.meeting.ending.is_some() {
+            "## Final text"
+        } else {
+            "## Final text, not yet approved"
+        });
+        for text in &self.decision {
+            out.push(format!("{}:", text.byline()));
+            out.quote(&text.body);
+        }
+        if self.decision.iter().any(|text| !text.actions.is_empty()) {
+            out.push("## Actions");
+            self.decision.iter().for_each(|text| write_actions(out, text));
+        }
+    }
+
+    fn write_approvals(&self, out: &mut Blocks) {
+        out.push("## Approval");
+        let mut gates = self
+            .phases
+            .iter()
+            .filter_map(|phase| Some((phase, phase.approval.as_ref()?)))
+            .peekable();
+        if gates.peek().is_none() {
+            out.push("None was asked for.");
+        }
+        for (phase, gate) in gates {
+            let verdict = match (gate.approved, gate.at) {
+                (Some(true), Some(at)) => format!("Approved by the Director, {}", time(at)),
+                (Some(false), Some(at)) => format!("Rejected by the Director, {}", time(at)),
+                _ => "Not given".to_owned(),
+            };
+            out.push(format!(
+                "{verdict}: {}, phase {}, SHA-256 `{}`.",
+                gate.id,
+                name_of(phase),
+                gate.hash
+            ));
+            out.quote(&gate.note);
+        }
+    }
+
+    fn write_phase(&self, out: &mut Blocks, phase: &PhaseRecord) {
+        let shown_above = |text: &&Text| {
+            text.kind == amr_secretary::ItemKind::Final && self.decision.contains(text)
+        };
+        let texts: Vec<&Text> = phase.texts.iter().filter(|text| !shown_above(text)).collect();
+        if texts.is_empty() && phase.missing.is_empty() && !phase.texts.is_empty() {
+            return;
+        }
+        let heading = match phase.collect {
+            Collect::Draft => "Options",
+            Collect::Review => "Reviews",
+            Collect::Vote => "Tally",
+            Collect::Final => "Write-up",
+        };
+        out.push(format!("## {heading} (phase {})", name_of(phase)));
+        if !phase.missing.is_empty() {
+            out.push(format!("Went on without: {}.", phase.missing.join(", ")));
+        }
+        if phase.delivered.is_empty() {
+            out.push("Nothing was handed in.");
+        } else if phase.vote.is_none() && phase.texts.len() < phase.delivered.len() {
+            out.push("Others' work in this phase stays sealed.");
+        }
+        for text in texts {
+            out.push(format!("### {}", text.byline()));
+            out.quote(&text.body);
+            write_actions(out, text);
+        }
+        if let Some(vote) =
+            phase.vote.as_ref().filter(|vote| vote.result.is_some() || !vote.ballots.is_empty())
+        {
+            write_vote(out, vote);
+        }
+    }
+}
+
+fn write_vote(out: &mut Blocks, vote: &VoteRecord) {
+    let result = vote.result.as_deref().unwrap_or("none");
+    let void = if vote.void { " This vote is void: the text went back for revision." } else { "" };
+    out.push(format!("Result: {result}. Rule: {}.{void}", vote.rule));
+    let rows = vote.tally.iter().map(|count| {
+        let voters: Vec<String> =
+            vote.ballots.iter().filter(|ballot| ballot.choice == count.choice).map(voter).collect();
+        format!("| {} | {} | {} |", count.choice, count.votes, voters.join(", "))
+    });
+    out.list(
+        ["| Choice | Votes | Seats |".to_owned(), "|---|---|---|".to_owned()]
+            .into_iter()
+            .chain(rows),
+    );
+    for (heading, dissent) in [("### Dissent", true), ("### Reasons", false)] {
+        let fits = |ballot: &&BallotRecord| {
+            ballot.dissent == dissent && (dissent || !ballot.reason.trim().is_empty())
+        };
+        for (place, ballot) in vote.ballots.iter().filter(fits).enumerate() {
+            if place == 0 {
+                out.push(heading);
+            }
+            let end = if ballot.reason.trim().is_empty() { ", and gave no reason." } else { ":" };
+            out.push(format!("{} voted {}{end}", voter(ballot), ballot.choice));
+            out.quote(&ballot.reason);
+        }
+    }
+}
+
+fn write_actions(out: &mut Blocks, text: &Text) {
+    if !text.actions.is_empty() {
+        out.list(text.actions.iter().map(|action| {
+            let owner =
+                action.owner.as_ref().map(|owner| format!("**{owner}:** ")).unwrap_or_default();
+            format!("- [ ] {owner}{}", inline(&action.text))
+        }));
+    }
+}
+
+impl Text {
+    pub fn byline(&self) -> String {
+        match (&self.author, &self.ide) {
+            (Some(author), Some(ide)) => format!("{} by {}", self.title, badge(author, ide)),
+            _ => self.title.clone(),
+        }
+    }
+}
+
+fn voter(ballot: &BallotRecord) -> String {
+    match (&ballot.seat, &ballot.ide) {
+        (Some(seat), Some(ide)) => badge(seat, ide),
+        _ => "a seat".to_owned(),
+    }
+}
+
+fn name_of(phase: &PhaseRecord) -> String {
+    match phase.round {
+        1 => inline(&phase.name),
+        round => format!("{}, round {round}", inline(&phase.name)),
+    }
+}
+
+fn title_of(actor: &str) -> &str {
+    if actor == "director" { "Director" } else { actor }
+}
+
+/// Someone's words on one line, unable to open a tag, a link or a table cell.
+fn inline(text: &str) -> String {
+    let escape = |c: char| "\\<[|".contains(c).then_some('\\').into_iter().chain([c]);
+    words::one_line(text).chars().flat_map(escape).collect()
+}
+
+pub fn time(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}

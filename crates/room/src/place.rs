@@ -1,0 +1,165 @@
+//! Which room a folder belongs to, and where that room's data lives.
+//!
+//! A marker file holds the room's id. It sits in git's own folder, which worktrees share,
+//! a move takes along and a clone leaves behind; without git it is `.amr/room`.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use amr_secretary::Refusal;
+use amr_store::files::{self, Lock, failed};
+
+use crate::Result;
+
+const ID_BYTES: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct Place {
+    /// The top of this checkout.
+    pub project: PathBuf,
+    marker: PathBuf,
+    home: PathBuf,
+    home_is_chosen: bool,
+}
+
+struct Marker {
+    id: String,
+    /// The `AMR_HOME` that the room was made under, for IDEs started without that variable.
+    home: Option<PathBuf>,
+}
+
+impl Place {
+    pub fn of(folder: &Path) -> Result<Self> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        if let Some(home) = variable("AMR_HOME") {
+            return Self::under(folder, Path::new(&home));
+        }
+        let data = dirs::data_local_dir().ok_or_else(|| {
+            Refusal::new(
+                "This account has no data folder.",
+                "Set AMR_HOME to a folder for AMR's rooms.",
+            )
+        })?;
+        let mut place = Self::under(folder, &data.join("amr"))?;
+        place.home_is_chosen = variable("XDG_DATA_HOME").is_some();
+        if let Ok(Some(Marker { id, home: Some(home) })) = place.read_marker()
+            && room_folder(&home, &id).is_dir()
+        {
+            (place.home, place.home_is_chosen) = (home, true);
+        }
+        Ok(place)
+    }
+
+    /// The place of `folder`, with the rooms kept under `home`.
+    pub fn under(folder: &Path, home: &Path) -> Result<Self> {
+        let folder = dunce::canonicalize(folder).map_err(failed("open", folder))?;
+        if !folder.is_dir() {
+            let cause = format!("{} is not a folder.", folder.display());
+            return Err(Refusal::new(cause, "Name the project's folder."));
+        }
+        let found = folder.ancestors().find_map(|top| Some((top.to_owned(), marker_for(top)?)));
+        let (project, marker) = found.unwrap_or_else(|| (folder.clone(), plain_marker(&folder)));
+        let home = std::path::absolute(home).map_err(failed("open", home))?;
+        Ok(Self { project, marker, home, home_is_chosen: true })
+    }
+
+    /// A new project in `folder`, its room's data included, whatever project `folder` is in.
+    pub fn throwaway(folder: &Path) -> Result<Self> {
+        let project = folder.join("project");
+        files::create_private_dir(&project)?;
+        let marker = plain_marker(&project);
+        Ok(Self { project, marker, home: folder.join("home"), home_is_chosen: true })
+    }
+
+    /// The `AMR_HOME` that leads another process to this room.
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    /// The room's folder, if there is a room.
+    pub fn existing(&self) -> Result<Option<PathBuf>> {
+        let folder = self.read_marker()?.map(|marker| room_folder(&self.home, &marker.id));
+        Ok(folder.filter(|folder| folder.is_dir()))
+    }
+
+    /// The room's folder, naming a new room first if there is none.
+    pub(crate) fn ensure(&self) -> Result<PathBuf> {
+        if let Some(marker) = self.read_marker()? {
+            return Ok(room_folder(&self.home, &marker.id));
+        }
+        files::create_private_dir(&self.home)?;
+        let _one_creator = Lock::acquire(&self.home.join("create.lock"))?;
+        if let Some(marker) = self.read_marker()? {
+            return Ok(room_folder(&self.home, &marker.id));
+        }
+        let folder = self.unused_folder();
+        self.adopt(&folder)?;
+        Ok(folder)
+    }
+
+    pub(crate) fn unused_folder(&self) -> PathBuf {
+        room_folder(&self.home, &files::random_hex(ID_BYTES))
+    }
+
+    /// Makes the room in `folder` the project's.
+    pub(crate) fn adopt(&self, folder: &Path) -> Result<()> {
+        let mut marker = format!("{}\n", folder.file_name().unwrap_or_default().display());
+        if self.home_is_chosen {
+            marker.push_str(&format!("{}\n", self.home.display()));
+        }
+        if self.marker.ends_with(".amr/room") {
+            amr_ide::setup::keep_out_of_git(&self.marker)?;
+        }
+        files::replace_durably(&self.marker, marker.as_bytes())
+    }
+
+    fn read_marker(&self) -> Result<Option<Marker>> {
+        let Some(bytes) = files::read_if_present(&self.marker)? else { return Ok(None) };
+        let text = String::from_utf8_lossy(&bytes);
+        let mut lines = text.lines().map(str::trim);
+        let is_id =
+            |id: &&str| id.len() == 2 * ID_BYTES && id.bytes().all(|c| c.is_ascii_hexdigit());
+        let id = lines.next().filter(is_id).ok_or_else(|| {
+            Refusal::new(
+                format!("{} does not hold a room's id.", self.marker.display()),
+                format!(
+                    "Put in it the name of the room's folder under {}, or delete it to start a new room.",
+                    self.home.join("rooms").display()
+                ),
+            )
+        })?;
+        Ok(Some(Marker { id: id.to_owned(), home: lines.next().map(PathBuf::from) }))
+    }
+}
+
+fn room_folder(home: &Path, id: &str) -> PathBuf {
+    home.join("rooms").join(id)
+}
+
+fn plain_marker(top: &Path) -> PathBuf {
+    top.join(".amr").join("room")
+}
+
+/// The marker's path, if `top` is the top of a project.
+fn marker_for(top: &Path) -> Option<PathBuf> {
+    let Some(git) = common_git_folder(top) else {
+        return Some(plain_marker(top)).filter(|marker| marker.is_file());
+    };
+    // A room made before `git init` stays the room, in every worktree.
+    let main_checkout = git.parent().filter(|_| git.ends_with(".git"));
+    let older = main_checkout.map(plain_marker).filter(|marker| marker.is_file());
+    Some(older.unwrap_or_else(|| git.join("amr-room")))
+}
+
+fn common_git_folder(top: &Path) -> Option<PathBuf> {
+    let mut git = top.join(".git");
+    if git.is_file() {
+        git = top.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
+    }
+    if let Ok(common) = fs::read_to_string(git.join("commondir")) {
+        git = git.join(common.trim());
+    }
+    dunce::canonicalize(git).ok().filter(|git| git.join("HEAD").is_file())
+}

@@ -1,0 +1,172 @@
+//! Opening a room, and the two ways to use one: look, or act in one transaction.
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use amr_secretary::{Actor, Command, Meeting, Receipt, Record, Refusal, State, decide};
+use amr_store::{Line, Listener, Order, Reader, SqliteStore, Store};
+use jiff::Timestamp;
+
+use crate::{Place, Result, attendance::Attendance, badge, index, ledger::Ledger};
+
+type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+pub struct Room {
+    pub(crate) place: Place,
+    pub(crate) folder: PathBuf,
+    pub(crate) store: Box<dyn Store>,
+    pub(crate) ledger: Ledger,
+    pub(crate) attendance: Attendance,
+    /// Whether this handle has written since the derived files were last brought level.
+    pub(crate) has_written: bool,
+    clock: Clock,
+}
+
+/// The room at one moment.
+pub(crate) struct View<'a> {
+    pub state: &'a State,
+    pub log: &'a dyn Reader,
+    pub attendance: &'a Attendance,
+}
+
+impl Room {
+    /// Opens the project's room, creating it if there is none.
+    pub fn create(place: &Place) -> Result<Self> {
+        Self::at(place, place.ensure()?)
+    }
+
+    pub fn open(place: &Place) -> Result<Option<Self>> {
+        place.existing()?.map(|folder| Self::at(place, folder)).transpose()
+    }
+
+    pub(crate) fn at(place: &Place, folder: PathBuf) -> Result<Self> {
+        Ok(Self {
+            place: place.clone(),
+            store: Box::new(SqliteStore::open(&folder)?),
+            ledger: Ledger::empty(),
+            attendance: Attendance::new(&folder),
+            has_written: false,
+            clock: Arc::new(Timestamp::now),
+            folder,
+        })
+    }
+
+    /// A second handle on the same room, for another thread.
+    pub fn reopen(&self) -> Result<Self> {
+        Ok(Self { clock: self.clock.clone(), ..Self::at(&self.place, self.folder.clone())? })
+    }
+
+    pub fn with_clock(self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self { clock: Arc::new(clock), ..self }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        to_the_millisecond((self.clock)())
+    }
+
+    /// Where the room's data lives.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Listen first and look second, and no change is missed.
+    pub fn listen(&self) -> Result<Box<dyn Listener>> {
+        self.store.listen()
+    }
+
+    /// Runs a command that needs nothing looked up.
+    pub(crate) fn run(&mut self, by: &Actor, command: Command) -> Result<Receipt> {
+        self.act(by, |_| Ok((command, ()))).map(|(receipt, ())| receipt)
+    }
+
+    /// Looks, decides and appends in one transaction, which is on disk before this returns.
+    pub(crate) fn act<T>(
+        &mut self,
+        by: &Actor,
+        prepare: impl FnOnce(&View<'_>) -> Result<(Command, T)>,
+    ) -> Result<(Receipt, T)> {
+        let log = self.store.write()?;
+        self.ledger.catch_up(&*log)?;
+        let view = View { state: &self.ledger.state, log: &*log, attendance: &self.attendance };
+        let (command, prepared) = prepare(&view)?;
+        let decision = decide(view.state, by, command, to_the_millisecond((self.clock)()));
+        if !decision.records.is_empty() {
+            let next = self.ledger.append(&*log, &decision.records, decision.state)?;
+            log.commit()?;
+            self.ledger = next;
+            self.has_written = true;
+        }
+        Ok((decision.result?, prepared))
+    }
+
+    /// Looks at the room as it is now, after whatever has fallen due.
+    pub(crate) fn look<T>(&mut self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+        self.keep_time()?;
+        self.peek(look)
+    }
+
+    /// Looks at the room as it was last written.
+    pub(crate) fn peek<T>(&mut self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+        let log = self.store.read()?;
+        self.ledger.catch_up(&*log)?;
+        look(&View { state: &self.ledger.state, log: &*log, attendance: &self.attendance })
+    }
+
+    /// Acts on every deadline that has passed, and gives the next one.
+    pub fn keep_time(&mut self) -> Result<Option<Timestamp>> {
+        let now = self.now();
+        let is_due = self.peek(|view| {
+            let tick = || decide(view.state, &Actor::Secretary, Command::Tick, now);
+            Ok(!view.state.meetings.is_empty() && !tick().records.is_empty())
+        })?;
+        if is_due {
+            self.run(&Actor::Secretary, Command::Tick)?;
+        }
+        Ok(self.ledger.state.next_deadline(now))
+    }
+}
+
+fn to_the_millisecond(time: Timestamp) -> Timestamp {
+    Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time)
+}
+
+impl<'a> View<'a> {
+    pub fn record(&self, seq: u64) -> Result<Option<Record>> {
+        let lines = self.log.after(seq.saturating_sub(1), 1)?;
+        lines.first().filter(|line| line.seq == seq).map(Line::record).transpose()
+    }
+
+    pub fn text(&self, seq: u64) -> Result<String> {
+        Ok(self.record(seq)?.as_ref().map(index::text_of).unwrap_or_default())
+    }
+
+    pub fn tagged(&self, tag: &str, order: Order, limit: usize) -> Result<Vec<Record>> {
+        self.log.tagged(tag, order, limit)?.iter().map(Line::record).collect()
+    }
+
+    pub fn meeting_records(&self, id: &str) -> Result<Vec<Record>> {
+        self.tagged(&index::meeting(id), Order::OldestFirst, usize::MAX)
+    }
+
+    /// An open meeting from the state, or an ended one from its own events.
+    pub fn meeting(&self, given: &str) -> Result<Cow<'a, Meeting>> {
+        let id = self.state.meeting_id(given)?;
+        if let Some(open) = self.state.meeting(&id) {
+            return Ok(Cow::Borrowed(open));
+        }
+        Meeting::replay(&self.meeting_records(&id)?).map(Cow::Owned).ok_or_else(|| {
+            Refusal::new(format!("The events of {id} are missing."), "Run `amr verify`.")
+        })
+    }
+
+    pub fn ide_of(&self, actor: &Actor) -> Option<&'a str> {
+        Some(&self.state.seat(actor.seat()?)?.ide)
+    }
+
+    pub fn badge(&self, actor: &Actor) -> String {
+        badge(actor.name(), self.ide_of(actor).unwrap_or_default())
+    }
+}

@@ -1,0 +1,101 @@
+//! Finds rules: built in, in the project's `.amr/rules/`, or in a file.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use amr_secretary::{
+    Refusal, limits,
+    rules::{self, BUILT_IN, Mistake, Rules},
+    words::{self, keyword, quoted},
+};
+use amr_store::text;
+
+use crate::Result;
+
+#[derive(Debug, Clone)]
+pub struct Found {
+    pub rules: Rules,
+    pub yaml: String,
+    /// `None` for built-in rules.
+    pub path: Option<PathBuf>,
+}
+
+/// The built-in or project rules of this name, by default `standard`.
+pub fn by_name(project: &Path, name: Option<&str>) -> Result<Found> {
+    let name = name.unwrap_or(BUILT_IN[0].0);
+    if let Some((name, yaml)) = rules::built_in(name) {
+        let rules = rules::parse(yaml, name).expect("built-in rules are tested");
+        return Ok(Found { rules, yaml: yaml.to_owned(), path: None });
+    }
+    let files = project_files(project);
+    if let Some(path) = files.iter().find(|path| keyword(&stem(path)) == keyword(name)) {
+        return load(path);
+    }
+    let mut readable = files.iter().filter_map(|path| load(path).ok());
+    readable.find(|found| keyword(&found.rules.name) == keyword(name)).ok_or_else(|| {
+        let stems: Vec<String> = files.iter().map(|path| stem(path)).collect();
+        let known = BUILT_IN.iter().map(|(name, _)| *name).chain(stems.iter().map(String::as_str));
+        Refusal::new(format!("No rules are named {}.", quoted(name)), words::suggest(name, known))
+    })
+}
+
+pub fn by_name_or_path(project: &Path, given: &str) -> Result<Found> {
+    let path = Path::new(given);
+    let is_path = given == "-" || given.contains(['/', '\\']) || has_yaml_extension(path);
+    if is_path { load(path) } else { by_name(project, Some(given)) }
+}
+
+/// The YAML files in `.amr/rules/`, by name.
+pub fn project_files(project: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(project.join(".amr").join("rules")).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> =
+        entries.map(|entry| entry.path()).filter(|path| has_yaml_extension(path)).collect();
+    files.sort();
+    files
+}
+
+pub fn load(path: &Path) -> Result<Found> {
+    let yaml = text::read_path(path, limits::YAML_BYTES)?;
+    let mut rules =
+        rules::parse(&yaml, &stem(path)).map_err(|mistake| explain(path, &yaml, mistake))?;
+    let is_project_file = path.parent().is_some_and(|folder| folder.ends_with(".amr/rules"));
+    let names = [stem(path), rules.name.clone()];
+    if let Some((taken, _)) =
+        names.iter().find_map(|name| rules::built_in(name)).filter(|_| is_project_file)
+    {
+        let line =
+            yaml.lines().position(|line| line.to_lowercase().starts_with("name")).unwrap_or(0) + 1;
+        return Err(Refusal::new(
+            format!(
+                "{}:{line}: `{taken}` is built in, and a project's rules cannot shadow it.",
+                path.display()
+            ),
+            format!("Give the file, and the `name` in it, another name, such as `our-{taken}`."),
+        ));
+    }
+    // The record must not pass off an edited copy as the built-in rules.
+    if rules::built_in(&rules.name).is_some() && by_name(path, Some(&rules.name))?.rules != rules {
+        rules.name.push_str(" (edited)");
+    }
+    Ok(Found { rules, yaml, path: Some(path.to_owned()) })
+}
+
+fn explain(path: &Path, yaml: &str, Mistake { line, column, refusal }: Mistake) -> Refusal {
+    let mut cause = format!("{}:{line}:{column}: {}", path.display(), refusal.cause);
+    // A file that is not YAML at all may be anything, so only a short line is shown.
+    if let Some(source) = yaml.lines().nth(line as usize - 1).filter(|source| source.len() <= 200) {
+        cause.push_str(&format!("\n  {source}\n  {:>1$}\n", '^', (column as usize).min(200)));
+    }
+    Refusal::new(cause, refusal.remedy)
+}
+
+fn has_yaml_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

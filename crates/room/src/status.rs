@@ -1,0 +1,205 @@
+//! The room at a glance. These shapes are what `amr status --json` prints.
+
+use amr_secretary::{
+    Actor, AlertKind, Cause, Choice, Duty, Ending, Event, Meeting, Participant, rules::Collect,
+};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{Presence, Result, Room, room::View};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Status {
+    /// The last event that this takes in.
+    pub seq: u64,
+    /// How much mail the one who asked has not read.
+    pub unread: usize,
+    pub seats: Vec<SeatView>,
+    /// The latest that ended, then every open one.
+    pub meetings: Vec<MeetingView>,
+    pub approvals: Vec<ApprovalView>,
+    pub questions: Vec<QuestionView>,
+    pub alerts: Vec<AlertView>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct SeatView {
+    pub name: String,
+    pub ide: String,
+    /// Absent only from `state.json`, which holds what the log alone gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub presence: Option<Presence>,
+    pub unread: usize,
+    pub duties: Vec<Duty>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct MeetingView {
+    pub id: String,
+    pub topic: String,
+    pub rules: String,
+    pub state: &'static str,
+    pub ending: Option<Ending>,
+    pub phase: String,
+    pub round: usize,
+    pub deadline: Option<Timestamp>,
+    pub next: Vec<String>,
+    pub cast: Vec<Participant>,
+    /// What `amr meeting decide` takes, during a vote.
+    pub choices: Vec<Choice>,
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ApprovalView {
+    pub id: String,
+    pub meeting: String,
+    pub phase: String,
+    pub hash: String,
+    pub deadline: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct QuestionView {
+    pub id: String,
+    pub seat: String,
+    pub question: String,
+    pub options: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct AlertView {
+    pub id: String,
+    pub kind: AlertKind,
+    pub meeting: String,
+    pub seats: Vec<String>,
+    pub evidence: String,
+    pub remedy: String,
+}
+
+impl Room {
+    pub fn status(&mut self, viewer: &Actor) -> Result<Status> {
+        self.look(|view| {
+            let mut status = view.status(viewer)?;
+            for seat in &mut status.seats {
+                seat.presence = Some(view.attendance.presence(&seat.name));
+            }
+            Ok(status)
+        })
+    }
+
+    /// The seat's unread count and duties.
+    pub fn due(&mut self, seat: &str) -> Result<(usize, Vec<Duty>)> {
+        self.peek(|view| {
+            Ok((view.state.unread(&Actor::Seat(seat.to_owned())), view.state.duties(seat)))
+        })
+    }
+
+    pub fn meeting(&mut self, id: &str) -> Result<MeetingView> {
+        self.look(|view| Ok(view.meeting_view(&*view.meeting(id)?)))
+    }
+}
+
+impl View<'_> {
+    pub fn status(&self, viewer: &Actor) -> Result<Status> {
+        let state = self.state;
+        let seats = state.seats.iter().map(|seat| SeatView {
+            name: seat.name.clone(),
+            ide: seat.ide.clone(),
+            presence: None,
+            unread: seat.unread,
+            duties: state.duties(&seat.name),
+        });
+        let ids = state.recent.iter().chain(state.meetings.iter().map(|meeting| &meeting.id));
+        let meetings = ids.map(|id| Ok(self.meeting_view(&*self.meeting(id)?)));
+        let approvals = state.meetings.iter().filter_map(|meeting| {
+            let gate = meeting.gate()?;
+            let sees_hash = meeting.may_see_ballots(viewer, meeting.run_index());
+            Some(ApprovalView {
+                id: gate.id.clone(),
+                meeting: meeting.id.clone(),
+                phase: meeting.phase().name.clone(),
+                // The hash would tell which draft won a sealed vote.
+                hash: if sees_hash { gate.hash.clone() } else { String::new() },
+                deadline: gate.deadline,
+            })
+        });
+        Ok(Status {
+            seq: state.seq,
+            unread: state.unread(viewer),
+            seats: seats.collect(),
+            meetings: meetings.collect::<Result<_>>()?,
+            approvals: approvals.collect(),
+            questions: self.questions(viewer)?,
+            alerts: self.alerts(viewer),
+        })
+    }
+
+    pub fn meeting_view(&self, meeting: &Meeting) -> MeetingView {
+        let mut cast = meeting.cast.clone();
+        for participant in cast.iter_mut().filter(|_| meeting.ending.is_none()) {
+            if let Some(seat) = self.state.seat(&participant.seat) {
+                participant.ide.clone_from(&seat.ide);
+            }
+        }
+        let is_voting = meeting.ending.is_none()
+            && meeting.run().outcome.is_none()
+            && meeting.phase().collect == Collect::Vote;
+        MeetingView {
+            id: meeting.id.clone(),
+            topic: meeting.topic.clone(),
+            rules: meeting.rules.name.clone(),
+            state: match meeting.ending {
+                Some(Ending::Cancelled) => "cancelled",
+                Some(Ending::Adopted | Ending::Rejected) => "closed",
+                None if meeting.paused_at.is_some() => "paused",
+                None => "open",
+            },
+            ending: meeting.ending,
+            phase: meeting.phase().name.clone(),
+            round: meeting.round(meeting.run_index()),
+            deadline: meeting.deadline().filter(|_| meeting.paused_at.is_none()),
+            next: meeting.waiting_for(),
+            cast,
+            choices: if is_voting { meeting.run().choices() } else { Vec::new() },
+            summary: meeting.summary(),
+        }
+    }
+
+    fn questions(&self, viewer: &Actor) -> Result<Vec<QuestionView>> {
+        let mut questions = Vec::new();
+        for open in &self.state.questions {
+            if viewer.seat().is_none_or(|seat| seat == open.seat)
+                && let Some(Event::MessageSent(message)) =
+                    self.record(open.seq)?.map(|record| record.event)
+            {
+                questions.push(QuestionView {
+                    id: message.id,
+                    seat: open.seat.clone(),
+                    question: message.body,
+                    options: message.options.unwrap_or_default(),
+                });
+            }
+        }
+        Ok(questions)
+    }
+
+    /// Alerts are for the Director: their evidence can hold sealed ballots.
+    fn alerts(&self, viewer: &Actor) -> Vec<AlertView> {
+        let alerts = self.state.alerts.iter().filter(|_| *viewer == Actor::Director);
+        let views = alerts.map(|alert| {
+            let meeting = self.state.meeting(alert.cause.meeting());
+            let names_one_seat = matches!(alert.cause, Cause::SecondBallot { .. });
+            let still_owing = meeting.filter(|_| !names_one_seat).map(Meeting::waiting_for);
+            AlertView {
+                id: alert.id.clone(),
+                kind: alert.kind,
+                meeting: alert.cause.meeting().to_owned(),
+                seats: still_owing.unwrap_or_else(|| alert.seats.clone()),
+                evidence: alert.evidence.clone(),
+                remedy: alert.remedy.clone(),
+            }
+        });
+        views.collect()
+    }
+}

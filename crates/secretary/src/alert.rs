@@ -1,0 +1,53 @@
+use serde::{Deserialize, Serialize};
+
+use crate::rules::keywords;
+
+keywords!(AlertKind {
+    Stalled = "stalled",
+    DuplicateVote = "duplicate_vote",
+    ApprovalTimeout = "approval_timeout",
+    Undecided = "undecided",
+});
+
+/// Something that the secretary noticed. It lasts as long as its cause.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alert {
+    pub id: String,
+    pub kind: AlertKind,
+    pub cause: Cause,
+    pub seats: Vec<String>,
+    pub evidence: String,
+    pub remedy: String,
+}
+
+/// What an alert is about. One cause raises one alert.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Cause {
+    Deadline { meeting: String, run: usize },
+    Quiet { meeting: String, run: usize },
+    NoResult { meeting: String, run: usize },
+    GateShut { meeting: String, run: usize },
+    SecondBallot { meeting: String, run: usize, seat: String },
+}
+
+impl Cause {
+    pub fn meeting(&self) -> &str {
+        match self {
+            Self::Deadline { meeting, .. }
+            | Self::Quiet { meeting, .. }
+            | Self::NoResult { meeting, .. }
+            | Self::GateShut { meeting, .. }
+            | Self::SecondBallot { meeting, .. } => meeting,
+        }
+    }
+
+    pub(crate) fn kind(&self) -> AlertKind {
+        match self {
+            Self::Deadline { .. } | Self::Quiet { .. } => AlertKind::Stalled,
+            Self::NoResult { .. } => AlertKind::Undecided,
+            Self::GateShut { .. } => AlertKind::ApprovalTimeout,
+            Self::SecondBallot { .. } => AlertKind::DuplicateVote,
+        }
+    }
+}

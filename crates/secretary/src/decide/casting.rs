@@ -1,0 +1,220 @@
+//! Convening a meeting, and giving seats their roles.
+
+use std::collections::BTreeSet;
+
+use super::Desk;
+use crate::{
+    Actor, Convening, Event, Meeting, MeetingEvent, Participant, Receipt, Record, Refusal,
+    limits::{self, LINE_BYTES, NAME_BYTES, TEXT_BYTES},
+    rules::{Gate, Rules, WINNER},
+    words::{self, count},
+};
+
+impl Desk {
+    pub(super) fn convene(&mut self, by: &Actor, convening: Convening) -> Result<Receipt, Refusal> {
+        let Convening { topic, mut context, mut rules, seats, roles, shuffle } = convening;
+        limits::check_text("topic", &topic, LINE_BYTES).map_err(|refusal| {
+            Refusal::new(refusal.cause, "Ask one short question, and attach the rest as context.")
+        })?;
+        for file in &mut context {
+            file.name = words::gist(&file.name, 200);
+        }
+        let context_bytes = context.iter().map(|file| file.body.len()).sum();
+        limits::check_size("context", context_bytes, TEXT_BYTES)?;
+        if self.state.meetings.len() >= limits::OPEN_MEETINGS {
+            return Err(Refusal::new(
+                format!("The room is at its limit of {} open meetings.", limits::OPEN_MEETINGS),
+                "Finish one first, or have the Director cancel one.",
+            ));
+        }
+        if by.seat().is_some()
+            && let Some(last) = rules.phases.last_mut()
+        {
+            last.approval.get_or_insert(Gate::DEFAULT);
+        }
+        let seats: Vec<&str> =
+            by.seat().into_iter().chain(seats.iter().map(String::as_str)).collect();
+        let cast = self.first_cast(&rules, &seats, &roles)?;
+
+        let id = format!("m{}", self.state.meetings_convened + 1);
+        let topic = words::one_line(&topic);
+        let event = MeetingEvent::Convened { topic, context, rules, cast, shuffle };
+        let event = Event::Meeting { meeting: id.clone(), event };
+        let record = Record { seq: self.state.seq + 1, at: self.now, by: by.clone(), event };
+        let mut meeting = Meeting::convened(&record).expect("the record convenes a meeting");
+        let remarks = check_cast(&meeting, 0)?;
+        self.record(by, record.event);
+        self.start_phase(&mut meeting, 0, Vec::new(), "");
+        Ok(Receipt { id, remarks })
+    }
+
+    fn first_cast(
+        &self,
+        rules: &Rules,
+        seats: &[&str],
+        roles: &[(String, String)],
+    ) -> Result<Vec<Participant>, Refusal> {
+        let mut cast = Vec::new();
+        for seat in seats {
+            self.give_role(&mut cast, seat, String::new())?;
+        }
+        for (seat, role) in roles {
+            self.give_role(&mut cast, seat, role_name(rules, role)?)?;
+        }
+        if cast.is_empty() {
+            return Err(Refusal::new(
+                "No seat is online, and none was named.",
+                "Start your agents in this project (`amr init` connects them), or name seats with `--with`.",
+            ));
+        }
+        for role in &rules.roles {
+            let held = cast.iter().filter(|participant| participant.role == role.name).count();
+            let uncast = cast.iter_mut().filter(|participant| participant.role.is_empty());
+            for participant in uncast.take(role.seats.unwrap_or(0).saturating_sub(held)) {
+                participant.role.clone_from(&role.name);
+            }
+        }
+        let default =
+            rules.roles.iter().find(|role| role.seats.is_none()).unwrap_or(&rules.roles[0]);
+        for participant in cast.iter_mut().filter(|participant| participant.role.is_empty()) {
+            participant.role.clone_from(&default.name);
+        }
+        Ok(cast)
+    }
+
+    fn give_role(
+        &self,
+        cast: &mut Vec<Participant>,
+        seat: &str,
+        role: String,
+    ) -> Result<(), Refusal> {
+        let seat = self.state.find_seat(seat)?;
+        match cast.iter_mut().find(|participant| participant.seat == seat.name) {
+            Some(participant) => participant.role = role,
+            None => cast.push(Participant { seat: seat.name.clone(), ide: seat.ide.clone(), role }),
+        }
+        Ok(())
+    }
+
+    pub(super) fn recast(
+        &mut self,
+        meeting: &mut Meeting,
+        roles: &[(String, String)],
+        drop: &[String],
+        note: String,
+    ) -> Result<Vec<String>, Refusal> {
+        if roles.is_empty() && drop.is_empty() {
+            let remedy = "Give `--role SEAT=ROLE` or `--drop SEAT`.";
+            return Err(Refusal::new("Nothing was named to change.", remedy));
+        }
+        let mut trial = meeting.clone();
+        for seat in drop {
+            let seat = &self.state.find_seat(seat)?.name;
+            if trial.participant(seat).is_none() {
+                let cause = format!("{seat} is not in {}.", meeting.id);
+                return Err(Refusal::new(cause, "`amr status` shows who is."));
+            }
+            trial.cast.retain(|participant| participant.seat != *seat);
+        }
+        for (seat, role) in roles {
+            if words::keyword(role) == WINNER {
+                self.appoint_writer(&mut trial, seat)?;
+            } else {
+                self.give_role(&mut trial.cast, seat, role_name(&trial.rules, role)?)?;
+            }
+        }
+        let remarks = check_cast(&trial, trial.run().phase + usize::from(trial.gate().is_some()))?;
+
+        let owed = meeting.waiting_for();
+        let event = MeetingEvent::Recast { cast: trial.cast, writer: trial.writer, note };
+        self.minute(meeting, &Actor::Director, event);
+        let mut changed = meeting.waiting_for();
+        changed.retain(|seat| {
+            !owed.contains(seat) || roles.iter().any(|(named, _)| words::plain_name(named) == *seat)
+        });
+        self.announce_duties(meeting, &changed, "The Director recast the meeting. ");
+        Ok(remarks)
+    }
+
+    fn appoint_writer(&self, meeting: &mut Meeting, seat: &str) -> Result<(), Refusal> {
+        let seat = &self.state.find_seat(seat)?.name;
+        if meeting.participant(seat).is_none() {
+            self.give_role(&mut meeting.cast, seat, meeting.rules.roles[0].name.clone())?;
+        }
+        meeting.writer = Some(seat.clone());
+        let phases = meeting.rules.phases.iter();
+        let mut theirs =
+            phases.filter(|phase| phase.from.iter().any(|name| name == WINNER)).peekable();
+        let takes_over = theirs.peek().is_some()
+            && theirs.all(|phase| meeting.owing_in(phase).iter().any(|owes| owes.seat == *seat));
+        if takes_over {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!("These rules give the winner no duty that {seat}'s role may do."),
+            "Give the seat another role first, with `--role SEAT=ROLE`.",
+        ))
+    }
+}
+
+fn role_name(rules: &Rules, given: &str) -> Result<String, Refusal> {
+    let name = words::one_line(given);
+    if name.is_empty() || name.len() > NAME_BYTES || words::keyword(&name) == WINNER {
+        return Err(Refusal::new(
+            format!("{} cannot be a role here.", words::quoted(given)),
+            format!("Use one of the rules' roles, or a description of up to {NAME_BYTES} bytes."),
+        ));
+    }
+    Ok(rules.listed_role(&name).map_or(name, |role| role.name.clone()))
+}
+
+/// Refuses a cast that leaves a phase from `first` on with nobody; remarks on a doubtful one.
+fn check_cast(meeting: &Meeting, first: usize) -> Result<Vec<String>, Refusal> {
+    let rules = &meeting.rules;
+    for role in &rules.roles {
+        let held = meeting.cast.iter().filter(|cast| rules.acting_role(&cast.role) == role).count();
+        if let Some(seats) = role.seats.filter(|seats| *seats != held) {
+            return Err(Refusal::new(
+                format!(
+                    "The role `{}` takes {}, and this cast gives it {held}.",
+                    role.name,
+                    count(seats, "seat")
+                ),
+                "Change the seats or their roles.",
+            ));
+        }
+    }
+    let mut remarks = Vec::new();
+    for phase in &rules.phases[first..] {
+        let owing = meeting.owing_in(phase);
+        if owing.is_empty() {
+            return Err(Refusal::new(
+                format!(
+                    "Nobody in this cast can finish phase `{}`, which needs: {}.",
+                    phase.name,
+                    words::list(&phase.from)
+                ),
+                "Add a seat, or give one that role (`--role SEAT=ROLE`).",
+            ));
+        }
+        let ides: BTreeSet<&String> = owing.iter().map(|participant| &participant.ide).collect();
+        if owing.len() < phase.quorum.seats_needed(owing.len()) || ides.len() < phase.quorum.ides {
+            remarks.push(format!(
+                "This cast cannot meet the quorum of phase `{}`, so it will fall to the Director.",
+                phase.name
+            ));
+        }
+    }
+    for unlisted in meeting.cast.iter().filter(|cast| rules.listed_role(&cast.role).is_none()) {
+        let listed = rules.roles.iter().map(|role| role.name.as_str());
+        if let Some(near) =
+            words::nearest(&unlisted.role, listed).filter(|near| !unlisted.role.contains(near))
+        {
+            let (role, default) = (&unlisted.role, &rules.roles[0].name);
+            remarks.push(format!(
+                "`{role}` is not a listed role, so it acts as `{default}`. Did you mean `{near}`?"
+            ));
+        }
+    }
+    Ok(remarks)
+}

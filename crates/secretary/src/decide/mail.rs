@@ -1,0 +1,186 @@
+//! Messages, questions, notes and the secretary's own notices.
+
+use super::Desk;
+use crate::{
+    Actor, Event, Letter, Meeting, Message, Priority, Receipt, Refusal, State,
+    limits::{self, LINE_BYTES, TEXT_BYTES},
+    rules::Permission,
+    words::{self, plain_name, quoted},
+};
+
+const ADDRESSES: &str = "Send it to a seat, `director`, `all` or a meeting's id.";
+
+impl Desk {
+    pub(super) fn send(&mut self, by: &Actor, letter: Letter) -> Result<Receipt, Refusal> {
+        limits::check_text("message", &letter.body, TEXT_BYTES)?;
+        if let Some(key) = &letter.key {
+            limits::check_text("key", key, LINE_BYTES)?;
+        }
+        let given = match &letter.reply_to {
+            Some(original) if letter.to.trim().is_empty() => original.from.name(),
+            _ => &letter.to,
+        };
+        let (to, recipients) = self.address(by, given)?;
+        if let Some(original) = letter.reply_to.as_ref().filter(|original| original.unread) {
+            self.read_mail(by, vec![original.seq]);
+        }
+        let message = Message {
+            meeting: self.state.meeting(&to).map(|meeting| meeting.id.clone()),
+            priority: letter.priority,
+            reply_to: letter.reply_to.map(|original| original.seq),
+            key: letter.key,
+            ..message(self.next_id("msg"), to, recipients, letter.body)
+        };
+        Ok(self.post(by, message))
+    }
+
+    pub(super) fn ask(
+        &mut self,
+        seat: &str,
+        question: String,
+        options: Vec<String>,
+    ) -> Result<Receipt, Refusal> {
+        limits::check_text("question", &question, TEXT_BYTES)?;
+        limits::check_list("option", &options)?;
+        let open = self.state.questions.iter().filter(|question| question.seat == seat).count();
+        if open >= limits::OPEN_QUESTIONS_PER_SEAT {
+            return Err(Refusal::new(
+                format!("You have {open} unanswered questions, which is the limit."),
+                "Wait for the answers with inbox.",
+            ));
+        }
+        let director = Actor::Director;
+        let message = Message {
+            options: Some(options.iter().map(|option| words::one_line(option)).collect()),
+            ..message(self.next_id("q"), director.to_string(), vec![director], question)
+        };
+        Ok(self.post(&Actor::Seat(seat.to_owned()), message))
+    }
+
+    pub(super) fn read_mail(&mut self, by: &Actor, messages: Vec<u64>) -> Receipt {
+        if !messages.is_empty() {
+            self.record(by, Event::MailRead { messages });
+        }
+        Receipt::default()
+    }
+
+    pub(super) fn note(&mut self, by: &Actor, body: String) -> Result<Receipt, Refusal> {
+        limits::check_text("note", &body, TEXT_BYTES)?;
+        let id = self.next_id("note");
+        self.record(by, Event::NoteAdded { id: id.clone(), body });
+        Ok(Receipt::new(id))
+    }
+
+    /// Puts the summary and duty in the inbox of each of `seats` that must act.
+    pub(super) fn announce_duties(&mut self, meeting: &Meeting, seats: &[String], preface: &str) {
+        let summary = meeting.summary();
+        for seat in seats {
+            let Some(duty) = meeting.duty(seat) else { continue };
+            let body = format!("{preface}{summary}\n{}", duty.in_full());
+            let recipients = vec![Actor::Seat(seat.clone())];
+            let notice = Message {
+                meeting: Some(meeting.id.clone()),
+                run: Some(meeting.run_index()),
+                ..message(self.next_id("msg"), seat.clone(), recipients, body)
+            };
+            self.post(&Actor::Secretary, notice);
+        }
+    }
+
+    pub(super) fn announce_ending(&mut self, meeting: &Meeting) {
+        let id = &meeting.id;
+        let body = format!(
+            "{} Nothing more is due; read(id=\"{id}\") gives the minutes.",
+            meeting.summary()
+        );
+        let notice = Message {
+            meeting: Some(id.clone()),
+            ..message(self.next_id("msg"), id.clone(), cast_of(meeting), body)
+        };
+        self.post(&Actor::Secretary, notice);
+    }
+
+    fn post(&mut self, by: &Actor, message: Message) -> Receipt {
+        let receipt = Receipt::new(&message.id);
+        self.record(by, Event::MessageSent(message));
+        receipt
+    }
+
+    /// The address in its plain form, and everyone it reaches.
+    fn address(&self, by: &Actor, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
+        let to = plain_name(given);
+        let mut recipients = match to.as_str() {
+            "" => return Err(Refusal::new("The message has no recipient.", ADDRESSES)),
+            "all" | "everyone" => {
+                self.state.seats.iter().map(|seat| Actor::Seat(seat.name.clone())).collect()
+            }
+            _ if to.strip_prefix('m').is_some_and(|number| number.parse::<u64>().is_ok()) => {
+                let meeting = self.state.find_open_meeting(&to)?;
+                check_may_speak(meeting, by)?;
+                cast_of(meeting)
+            }
+            _ => return named(&self.state, given),
+        };
+        recipients.retain(|recipient| recipient != by);
+        if recipients.is_empty() {
+            let cause = format!(
+                "Nobody else is in {}.",
+                if to.starts_with('m') { &to } else { "the room" }
+            );
+            return Err(Refusal::new(cause, "Send it once another agent has joined."));
+        }
+        Ok((to.replace("everyone", "all"), recipients))
+    }
+}
+
+fn message(id: String, to: String, recipients: Vec<Actor>, body: String) -> Message {
+    Message {
+        id,
+        to,
+        recipients,
+        body,
+        priority: Priority::Normal,
+        reply_to: None,
+        key: None,
+        options: None,
+        meeting: None,
+        run: None,
+    }
+}
+
+fn cast_of(meeting: &Meeting) -> Vec<Actor> {
+    meeting.cast.iter().map(|participant| Actor::Seat(participant.seat.clone())).collect()
+}
+
+fn check_may_speak(meeting: &Meeting, by: &Actor) -> Result<(), Refusal> {
+    let Some(seat) = by.seat() else { return Ok(()) };
+    if meeting.participant(seat).is_some_and(|me| meeting.can(me, Permission::Speak)) {
+        return Ok(());
+    }
+    let cause = format!("You have no role in {} that may speak.", meeting.id);
+    Err(Refusal::new(cause, "Send it to a seat or to `director`."))
+}
+
+/// One name, or several with commas between.
+fn named(state: &State, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
+    let mut recipients = Vec::new();
+    for name in given.split(',').map(plain_name) {
+        let recipient = Actor::from(name);
+        match &recipient {
+            Actor::Secretary => {
+                return Err(Refusal::new("The secretary takes no mail.", ADDRESSES));
+            }
+            Actor::Seat(name) if state.seat(name).is_none() => {
+                let seats = state.seats.iter().map(|seat| seat.name.as_str());
+                let remedy = words::suggest(name, seats.chain(["director", "all"]));
+                return Err(Refusal::new(format!("No seat is named {}.", quoted(name)), remedy));
+            }
+            Actor::Director | Actor::Seat(_) => {}
+        }
+        if !recipients.contains(&recipient) {
+            recipients.push(recipient);
+        }
+    }
+    let names: Vec<&str> = recipients.iter().map(Actor::name).collect();
+    Ok((names.join(","), recipients))
+}

@@ -1,0 +1,110 @@
+//! The one entry point: `(state, command, now) -> events or a refusal`.
+
+mod alerts;
+mod casting;
+mod mail;
+mod phases;
+mod seats;
+mod steer;
+mod work;
+
+use jiff::Timestamp;
+
+use crate::{Actor, Command, Event, Meeting, MeetingEvent, Receipt, Record, Refusal, State};
+
+#[derive(Debug, Clone)]
+pub struct Decision {
+    /// To be appended even after a refusal: time has passed, and may have raised an alert.
+    pub records: Vec<Record>,
+    /// The state with those records applied.
+    pub state: State,
+    pub result: Result<Receipt, Refusal>,
+}
+
+pub fn decide(state: &State, by: &Actor, command: Command, now: Timestamp) -> Decision {
+    let mut desk = Desk { state: state.clone(), records: Vec::new(), now };
+    desk.settle();
+    let result = desk.handle(by, command);
+    if result.is_ok() {
+        desk.settle();
+    }
+    Decision { records: desk.records, state: desk.state, result }
+}
+
+/// A working copy of the state. Handlers check everything before they record anything.
+struct Desk {
+    state: State,
+    records: Vec<Record>,
+    now: Timestamp,
+}
+
+impl Desk {
+    fn handle(&mut self, by: &Actor, command: Command) -> Result<Receipt, Refusal> {
+        if let Some(seat) = by.seat() {
+            self.state.find_seat(seat)?;
+        }
+        match command {
+            Command::Tick => Ok(Receipt::default()),
+            Command::Seat { name, ide, conversation } => self.seat(&name, ide, conversation),
+            Command::Send(letter) => self.send(by, letter),
+            Command::Ask { question, options } => self.ask(seat(by)?, question, options),
+            Command::ReadMail { messages } => Ok(self.read_mail(by, messages)),
+            Command::Note { body } => self.note(by, body),
+            Command::Convene(convening) => self.convene(by, convening),
+            Command::Read { meeting, passages } => self.read(seat(by)?, &meeting, passages),
+            Command::Submit(work) => self.submit(seat(by)?, work),
+            Command::Vote { meeting, choice, reason } => {
+                self.vote(seat(by)?, meeting.as_deref(), &choice, reason)
+            }
+            Command::Approve { id, hash, note } => {
+                by.require_director("approve")?;
+                self.judge(&id, &hash, true, note)
+            }
+            Command::Reject { id, hash, note } => {
+                by.require_director("reject")?;
+                self.judge(&id, &hash, false, note)
+            }
+            Command::Steer { meeting, steer, note } => {
+                by.require_director("steer a meeting")?;
+                self.steer(&meeting, steer, note)
+            }
+        }
+    }
+
+    /// An id made of a prefix and the `seq` of the event about to be recorded.
+    fn next_id(&self, prefix: &str) -> String {
+        format!("{prefix}{}", self.state.seq + 1)
+    }
+
+    fn record(&mut self, by: &Actor, event: Event) {
+        let record = Record { seq: self.state.seq + 1, at: self.now, by: by.clone(), event };
+        self.state.apply(&record);
+        self.records.push(record);
+    }
+
+    /// Records an event of `meeting`, and applies it to that copy too.
+    fn minute(&mut self, meeting: &mut Meeting, by: &Actor, event: MeetingEvent) {
+        self.record(by, Event::Meeting { meeting: meeting.id.clone(), event });
+        if let Some(record) = self.records.last() {
+            meeting.apply(record);
+        }
+    }
+}
+
+fn seat(by: &Actor) -> Result<&str, Refusal> {
+    by.seat().ok_or_else(|| {
+        Refusal::new("Only a seat can do that.", "The Director steers with `amr meeting`.")
+    })
+}
+
+impl Actor {
+    pub fn require_director(&self, deed: &str) -> Result<(), Refusal> {
+        if *self == Self::Director {
+            return Ok(());
+        }
+        Err(Refusal::new(
+            format!("Only the Director can {deed}, and this is the seat {self}."),
+            "Ask the Director, who can do it from a terminal of their own.",
+        ))
+    }
+}

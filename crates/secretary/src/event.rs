@@ -1,0 +1,232 @@
+//! What the log holds. These shapes are the stored format: add to them, never change them.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Alert, Choice, Ending, Entry, Outcome, Participant,
+    rules::{Collect, Rules, keywords},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub by: Actor,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Actor {
+    Director,
+    Secretary,
+    Seat(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    SeatAdded {
+        seat: String,
+        ide: String,
+    },
+    SeatIdeChanged {
+        seat: String,
+        ide: String,
+    },
+    ConversationSeated {
+        seat: String,
+        conversation: String,
+    },
+    MessageSent(Message),
+    /// The actor read these messages, each for the first time.
+    MailRead {
+        messages: Vec<u64>,
+    },
+    NoteAdded {
+        id: String,
+        body: String,
+    },
+    AlertRaised {
+        alert: Alert,
+    },
+    AlertCleared {
+        id: String,
+    },
+    #[serde(untagged)]
+    Meeting {
+        meeting: String,
+        #[serde(flatten)]
+        event: MeetingEvent,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum MeetingEvent {
+    Convened {
+        topic: String,
+        context: Vec<Attachment>,
+        rules: Rules,
+        cast: Vec<Participant>,
+        /// Orders the labels. No seat ever sees it.
+        shuffle: String,
+    },
+    PhaseStarted {
+        phase: String,
+        table: Vec<Entry>,
+        deadline: Option<Timestamp>,
+    },
+    Submitted {
+        id: String,
+        kind: Collect,
+        ide: String,
+        body: String,
+        actions: Vec<Action>,
+        hash: String,
+    },
+    TextRead {
+        passages: Vec<Passage>,
+    },
+    Voted {
+        choice: Choice,
+        reason: String,
+        ide: String,
+        hash: String,
+    },
+    PhaseFinished {
+        outcome: Outcome,
+        table: Vec<Entry>,
+        missing: Vec<String>,
+    },
+    ApprovalRequested {
+        id: String,
+        hash: String,
+        deadline: Timestamp,
+    },
+    Approved {
+        id: String,
+        hash: String,
+        note: String,
+    },
+    Rejected {
+        id: String,
+        hash: String,
+        note: String,
+    },
+    Advanced {
+        note: String,
+    },
+    Extended {
+        deadline: Timestamp,
+        note: String,
+    },
+    Paused {
+        note: String,
+    },
+    Resumed {
+        deadline: Option<Timestamp>,
+        note: String,
+    },
+    Recast {
+        cast: Vec<Participant>,
+        /// The seat that takes over the winner's duties.
+        writer: Option<String>,
+        note: String,
+    },
+    Decided {
+        choice: Choice,
+        note: String,
+    },
+    Closed {
+        ending: Ending,
+        note: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub id: String,
+    /// The address as resolved: seats, `director`, `all` or a meeting's id.
+    pub to: String,
+    pub recipients: Vec<Actor>,
+    pub body: String,
+    pub priority: Priority,
+    /// The `seq` of the message that this one answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Present, though perhaps empty, when this is a question for the Director.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub options: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meeting: Option<String>,
+    /// On a notice of duty, the index of the run that the duty belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<usize>,
+}
+
+keywords!(Priority { Normal = "normal", High = "high" });
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub name: String,
+    pub body: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Action {
+    pub owner: Option<String>,
+    pub text: String,
+}
+
+/// The first `bytes` bytes of the text with this hash.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passage {
+    pub hash: String,
+    pub bytes: usize,
+}
+
+impl Actor {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Director => "director",
+            Self::Secretary => "secretary",
+            Self::Seat(name) => name,
+        }
+    }
+
+    pub fn seat(&self) -> Option<&str> {
+        match self {
+            Self::Seat(name) => Some(name),
+            Self::Director | Self::Secretary => None,
+        }
+    }
+}
+
+impl From<String> for Actor {
+    fn from(name: String) -> Self {
+        match name.as_str() {
+            "director" => Self::Director,
+            "secretary" => Self::Secretary,
+            _ => Self::Seat(name),
+        }
+    }
+}
+
+impl From<Actor> for String {
+    fn from(actor: Actor) -> Self {
+        actor.name().to_owned()
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,43 @@
+//! Every size that the room bounds.
+
+use crate::Refusal;
+
+pub const TEXT_BYTES: usize = 256 * 1024;
+pub const YAML_BYTES: usize = 1024 * 1024;
+pub const YAML_DEPTH: usize = 64;
+pub const SEATS: usize = 256;
+pub const OPEN_MEETINGS: usize = 64;
+pub const OPEN_QUESTIONS_PER_SEAT: usize = 20;
+/// Topics, briefs, actions, options and keys, which are repeated in listings.
+pub const LINE_BYTES: usize = 2 * 1024;
+pub const NAME_BYTES: usize = 48;
+/// Actions in one text, options in one question.
+pub const LIST_ITEMS: usize = 100;
+pub const REVISIONS: u32 = 20;
+
+pub fn check_size(what: &str, bytes: usize, limit: usize) -> Result<(), Refusal> {
+    if bytes <= limit {
+        return Ok(());
+    }
+    Err(Refusal::new(
+        format!("The {what} is over the limit of {} KiB.", limit / 1024),
+        "Shorten it, or put it in a file and give the path.",
+    ))
+}
+
+pub(crate) fn check_text(what: &str, text: &str, limit: usize) -> Result<(), Refusal> {
+    if text.trim().is_empty() {
+        return Err(Refusal::new(format!("The {what} is empty."), "Give its text and try again."));
+    }
+    check_size(what, text.len(), limit)
+}
+
+pub(crate) fn check_list(what: &str, lines: &[String]) -> Result<(), Refusal> {
+    if lines.len() > LIST_ITEMS {
+        return Err(Refusal::new(
+            format!("That is {} {what}s, over the limit of {LIST_ITEMS}.", lines.len()),
+            "Keep the ones that matter.",
+        ));
+    }
+    lines.iter().try_for_each(|line| check_text(what, line, LINE_BYTES))
+}

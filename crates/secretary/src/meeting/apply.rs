@@ -1,0 +1,215 @@
+//! Folds a meeting's events into its state.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::{Approval, Ballot, Bookmark, Item, ItemKind, Meeting, Run, Verdict};
+use crate::{Action, Attachment, Event, MeetingEvent, Record, rules::Collect, words};
+
+/// A submission as it is shown and hashed.
+pub fn item_text(body: &str, actions: &[Action]) -> String {
+    let mut text = body.to_owned();
+    if !actions.is_empty() {
+        text.push_str("\n\nActions:");
+    }
+    for action in actions {
+        let owner = action.owner.as_ref().map(|owner| format!("{owner}: ")).unwrap_or_default();
+        text.push_str(&format!("\n- {owner}{}", action.text));
+    }
+    text
+}
+
+/// A topic and its context as they are shown and hashed.
+pub fn question_text(topic: &str, context: &[Attachment]) -> String {
+    let attached =
+        context.iter().map(|file| format!("\n\nContext ({}):\n{}", file.name, file.body));
+    std::iter::once(topic.to_owned()).chain(attached).collect()
+}
+
+impl Meeting {
+    /// The meeting as of the last of its own events in `records`.
+    pub fn replay<'a>(records: impl IntoIterator<Item = &'a Record>) -> Option<Self> {
+        let mut records = records.into_iter();
+        let mut meeting = Self::convened(records.next()?)?;
+        records.for_each(|record| meeting.apply(record));
+        (!meeting.runs.is_empty()).then_some(meeting)
+    }
+
+    pub(crate) fn convened(record: &Record) -> Option<Self> {
+        let Event::Meeting {
+            meeting,
+            event: MeetingEvent::Convened { topic, context, rules, cast, shuffle },
+        } = &record.event
+        else {
+            return None;
+        };
+        let text = question_text(topic, context);
+        let convener = cast.iter().find(|participant| record.by.seat() == Some(&participant.seat));
+        Some(Self {
+            id: meeting.clone(),
+            topic: topic.clone(),
+            convener: record.by.clone(),
+            convened_at: record.at,
+            rules: rules.clone(),
+            cast: cast.clone(),
+            question: Item {
+                id: format!("{meeting}.question"),
+                kind: ItemKind::Question,
+                run: 0,
+                author: record.by.clone(),
+                ide: convener.map(|participant| participant.ide.clone()).unwrap_or_default(),
+                seq: record.seq,
+                hash: words::hash(&text),
+                bytes: text.len(),
+            },
+            runs: Vec::new(),
+            paused_at: None,
+            ending: None,
+            last_activity: record.at,
+            shuffle: shuffle.clone(),
+            writer: None,
+            reading: BTreeMap::new(),
+        })
+    }
+
+    pub(crate) fn apply(&mut self, record: &Record) {
+        let Event::Meeting { event, .. } = &record.event else { return };
+        self.last_activity = record.at;
+        let index = self.run_index();
+        match event {
+            MeetingEvent::PhaseStarted { phase, table, deadline } => {
+                let Some(phase) = self.rules.phases.iter().position(|known| known.name == *phase)
+                else {
+                    return;
+                };
+                self.runs.push(Run {
+                    phase,
+                    deadline: *deadline,
+                    table: table.clone(),
+                    items: Vec::new(),
+                    ballots: Vec::new(),
+                    outcome: None,
+                    result: Vec::new(),
+                    missing: Vec::new(),
+                    decided: false,
+                    approval: None,
+                });
+            }
+            MeetingEvent::TextRead { passages } => {
+                let bookmarks = self.reading.entry(record.by.to_string()).or_default();
+                for passage in passages {
+                    bookmarks.insert(
+                        passage.hash.clone(),
+                        Bookmark { bytes: passage.bytes, run: index },
+                    );
+                }
+            }
+            MeetingEvent::Submitted { ide, .. } | MeetingEvent::Voted { ide, .. } => {
+                for participant in &mut self.cast {
+                    if record.by.seat() == Some(&participant.seat) {
+                        participant.ide.clone_from(ide);
+                    }
+                }
+            }
+            MeetingEvent::Paused { .. } => self.paused_at = Some(record.at),
+            MeetingEvent::Resumed { .. } => self.paused_at = None,
+            MeetingEvent::Recast { cast, writer, .. } => {
+                self.cast.clone_from(cast);
+                self.writer.clone_from(writer);
+                self.void_ballots_of_non_voters();
+            }
+            MeetingEvent::Closed { ending, .. } => {
+                self.ending = Some(*ending);
+                self.paused_at = None;
+            }
+            MeetingEvent::Convened { .. }
+            | MeetingEvent::PhaseFinished { .. }
+            | MeetingEvent::ApprovalRequested { .. }
+            | MeetingEvent::Approved { .. }
+            | MeetingEvent::Rejected { .. }
+            | MeetingEvent::Advanced { .. }
+            | MeetingEvent::Extended { .. }
+            | MeetingEvent::Decided { .. } => {}
+        }
+        if let Some(run) = self.runs.last_mut() {
+            run.apply(index, record, event);
+        }
+    }
+
+    fn void_ballots_of_non_voters(&mut self) {
+        if self.runs.last().is_none_or(|run| run.outcome.is_some()) {
+            return;
+        }
+        let voters: Vec<String> = self.owing().iter().map(|voter| voter.seat.clone()).collect();
+        let index = self.run_index();
+        self.runs[index].ballots.retain(|ballot| voters.contains(&ballot.seat));
+    }
+}
+
+impl Run {
+    fn apply(&mut self, index: usize, record: &Record, event: &MeetingEvent) {
+        match event {
+            MeetingEvent::Submitted { id, kind, ide, body, actions, hash } => {
+                self.items.retain(|item| item.author != record.by);
+                self.items.push(Item {
+                    id: id.clone(),
+                    kind: match kind {
+                        Collect::Draft => ItemKind::Draft,
+                        Collect::Final => ItemKind::Final,
+                        Collect::Review | Collect::Vote => ItemKind::Review,
+                    },
+                    run: index,
+                    author: record.by.clone(),
+                    ide: ide.clone(),
+                    seq: record.seq,
+                    hash: hash.clone(),
+                    bytes: item_text(body, actions).len(),
+                });
+                // Ids are shuffled, so this order tells nobody who handed in first.
+                self.items.sort_by(|a, b| a.id.cmp(&b.id));
+            }
+            MeetingEvent::Voted { choice, ide, .. } => self.ballots.push(Ballot {
+                seat: record.by.to_string(),
+                ide: ide.clone(),
+                choice: choice.clone(),
+                seq: record.seq,
+            }),
+            MeetingEvent::PhaseFinished { outcome, table, missing } => {
+                self.outcome = Some(*outcome);
+                self.result.clone_from(table);
+                self.missing.clone_from(missing);
+            }
+            MeetingEvent::ApprovalRequested { id, hash, deadline } => {
+                let (id, hash) = (id.clone(), hash.clone());
+                self.approval = Some(Approval { id, hash, deadline: *deadline, verdict: None });
+            }
+            MeetingEvent::Approved { .. } | MeetingEvent::Rejected { .. } => {
+                if let Some(approval) = &mut self.approval {
+                    let approved = matches!(event, MeetingEvent::Approved { .. });
+                    approval.verdict = Some(Verdict { approved, seq: record.seq });
+                }
+            }
+            MeetingEvent::Extended { deadline, .. }
+            | MeetingEvent::Resumed { deadline: Some(deadline), .. } => {
+                self.move_deadline(*deadline)
+            }
+            MeetingEvent::Decided { .. } => self.decided = true,
+            MeetingEvent::Convened { .. }
+            | MeetingEvent::PhaseStarted { .. }
+            | MeetingEvent::TextRead { .. }
+            | MeetingEvent::Advanced { .. }
+            | MeetingEvent::Paused { .. }
+            | MeetingEvent::Resumed { .. }
+            | MeetingEvent::Recast { .. }
+            | MeetingEvent::Closed { .. } => {}
+        }
+    }
+
+    fn move_deadline(&mut self, deadline: Timestamp) {
+        match &mut self.approval {
+            Some(approval) => approval.deadline = deadline,
+            None => self.deadline = Some(deadline),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Duties and summaries. Every seat may see them, so they hold nothing sealed.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Choice, Ending, Meeting, Run, Tally};
+use crate::{
+    rules::Collect,
+    words::{self, quoted},
+};
+
+/// What a seat owes now, and the exact call that delivers it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Duty {
+    pub meeting: String,
+    pub phase: String,
+    pub kind: Collect,
+    pub role: String,
+    pub brief: String,
+    pub call: String,
+    pub deadline: Option<Timestamp>,
+}
+
+impl Duty {
+    pub fn in_short(&self) -> String {
+        format!("Duty: {}", self.call)
+    }
+
+    pub fn in_full(&self) -> String {
+        format!("Your role: {}. {}\n{}", self.role, self.brief, self.in_short())
+    }
+}
+
+impl Meeting {
+    pub fn duty(&self, seat: &str) -> Option<Duty> {
+        if self.paused_at.is_some() || !self.waiting_for().iter().any(|owes| owes == seat) {
+            return None;
+        }
+        let (phase, role) = (self.phase(), &self.participant(seat)?.role);
+        let role_brief = match self.rules.listed_role(role) {
+            Some(listed) => listed.brief.clone(),
+            None => format!("Act as the {role}."),
+        };
+        let task = if phase.brief.is_empty() { self.built_in_task() } else { &phase.brief };
+        Some(Duty {
+            meeting: self.id.clone(),
+            phase: phase.name.clone(),
+            kind: phase.collect,
+            role: role.clone(),
+            brief: format!("{role_brief} {task}").trim().to_owned(),
+            call: format!("read(meeting=\"{}\"), then {}", self.id, self.delivering_call()),
+            deadline: self.run().deadline,
+        })
+    }
+
+    fn built_in_task(&self) -> &'static str {
+        match self.phase().collect {
+            Collect::Draft => "Write your own answer. Hand in text; change no files.",
+            Collect::Review => {
+                "Write one review that covers every draft, by label. Hand in text; change no files."
+            }
+            Collect::Vote => "Vote with your reason; the minutes keep dissent in your words.",
+            Collect::Final => {
+                "Write up the decision, taking in the reviews. Hand in text; change no files."
+            }
+        }
+    }
+
+    fn delivering_call(&self) -> String {
+        let id = &self.id;
+        match self.phase().collect {
+            Collect::Vote => {
+                let choices = self.run().choices().into_iter().chain([Choice::Abstain]);
+                let choices: Vec<String> = choices.map(|choice| format!("\"{choice}\"")).collect();
+                format!("vote(meeting=\"{id}\", choice={}, reason=\"…\")", choices.join("|"))
+            }
+            Collect::Final => {
+                format!(
+                    "submit(meeting=\"{id}\", kind=\"final\", body=\"…\", actions=[\"seat: …\"])"
+                )
+            }
+            kind => format!("submit(meeting=\"{id}\", kind=\"{kind}\", body=\"…\")"),
+        }
+    }
+
+    /// The meeting and where it stands, in a sentence or three.
+    pub fn summary(&self) -> String {
+        format!("{} {}: {}", self.id, quoted(&self.topic), self.progress())
+    }
+
+    pub fn progress(&self) -> String {
+        let (run, phase) = (self.run(), self.phase());
+        match self.ending {
+            Some(Ending::Cancelled) => return format!("cancelled in phase {}.", phase.name),
+            Some(Ending::Rejected) => return "closed, rejected.".to_owned(),
+            Some(Ending::Adopted) => return format!("closed, adopted.{}", self.vote_remark(0)),
+            None => {}
+        }
+        let round = match self.round(self.run_index()) {
+            1 => String::new(),
+            round => format!(", round {round}"),
+        };
+        let waiting = self.waiting_for();
+        let standing = if self.paused_at.is_some() {
+            "Paused by the Director".to_owned()
+        } else if let Some(gate) = self.gate() {
+            format!("Waiting for the Director's approval ({})", gate.id)
+        } else if waiting.is_empty() {
+            "Undecided; waiting for the Director".to_owned()
+        } else {
+            let owing = self.owing().len();
+            format!(
+                "{} of {owing} in; waiting for {}",
+                owing - waiting.len(),
+                words::list(&waiting)
+            )
+        };
+        let place = format!("{} of {}{round}", run.phase + 1, self.rules.phases.len());
+        format!("phase {} ({place}).{} {standing}.", phase.name, self.vote_remark(1))
+    }
+
+    /// The result of the latest vote, leaving out the last `skip` runs.
+    fn vote_remark(&self, skip: usize) -> String {
+        let result = self.runs.iter().rev().skip(skip).find_map(Run::vote_result);
+        result.map(|result| format!(" Last vote: {result}.")).unwrap_or_default()
+    }
+}
+
+impl Run {
+    /// A finished vote in a few words, such as `B wins 2 to 1`.
+    pub fn vote_result(&self) -> Option<String> {
+        let choice = self.prevailing()?;
+        let tally = Tally::of(&self.ballots);
+        let votes = tally.votes_for(&choice);
+        let score = format!("{votes} to {}", tally.cast() - votes);
+        Some(match choice {
+            _ if self.decided => format!("the Director chose {choice} ({tally})"),
+            Choice::Label(label) => format!("{label} wins {score}"),
+            Choice::Approve => format!("approved {score}"),
+            Choice::Reject | Choice::Abstain => format!("rejected ({tally})"),
+        })
+    }
+}

@@ -1,0 +1,298 @@
+//! One meeting, as folded from its events.
+
+mod apply;
+mod duty;
+mod sight;
+mod standing;
+mod tally;
+
+use std::{collections::BTreeMap, fmt};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use apply::{item_text, question_text};
+pub use duty::Duty;
+pub(crate) use standing::Standing;
+pub use tally::Tally;
+
+use crate::{
+    Actor,
+    rules::{Collect, Permission, Phase, Rules, WINNER, keywords},
+    words,
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Meeting {
+    pub id: String,
+    pub topic: String,
+    pub convener: Actor,
+    pub convened_at: Timestamp,
+    pub rules: Rules,
+    pub cast: Vec<Participant>,
+    /// The topic with its context.
+    pub question: Item,
+    /// Every phase held so far, in order. The last is the current one.
+    pub runs: Vec<Run>,
+    pub paused_at: Option<Timestamp>,
+    pub ending: Option<Ending>,
+    pub last_activity: Timestamp,
+    pub(crate) shuffle: String,
+    /// The seat that the Director gave the winner's duties to.
+    pub(crate) writer: Option<String>,
+    /// By seat, then by the hash of a text.
+    pub(crate) reading: BTreeMap<String, BTreeMap<String, Bookmark>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Participant {
+    pub seat: String,
+    pub ide: String,
+    pub role: String,
+}
+
+/// One pass through one phase. A revision holds a phase again, as a new run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    pub phase: usize,
+    pub deadline: Option<Timestamp>,
+    /// The proposals that stood when it began.
+    pub table: Vec<Entry>,
+    pub items: Vec<Item>,
+    pub ballots: Vec<Ballot>,
+    pub outcome: Option<Outcome>,
+    /// The proposals that stand once it has finished.
+    pub result: Vec<Entry>,
+    /// Who still owed when it finished.
+    pub missing: Vec<String>,
+    /// Whether the Director chose the outcome in place of the vote.
+    pub decided: bool,
+    pub approval: Option<Approval>,
+}
+
+/// A proposal on the table, under its label.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub label: String,
+    pub item: String,
+}
+
+/// A text that belongs to the meeting. The text itself stays in the log, at `seq`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Item {
+    pub id: String,
+    pub kind: ItemKind,
+    pub run: usize,
+    pub author: Actor,
+    pub ide: String,
+    pub seq: u64,
+    pub hash: String,
+    pub bytes: usize,
+}
+
+keywords!(ItemKind { Question = "question", Draft = "draft", Review = "review", Final = "final" });
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ballot {
+    pub seat: String,
+    pub ide: String,
+    pub choice: Choice,
+    /// The event that holds the reason.
+    pub seq: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Approve,
+    Reject,
+    Abstain,
+    #[serde(untagged)]
+    Label(String),
+}
+
+keywords!(
+    /// How a run finished: `Collected` for text, `Carried` or `Rejected` for a vote.
+    Outcome { Collected = "collected", Carried = "carried", Rejected = "rejected" }
+);
+keywords!(Ending { Adopted = "adopted", Rejected = "rejected", Cancelled = "cancelled" });
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Approval {
+    pub id: String,
+    pub hash: String,
+    pub deadline: Timestamp,
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub approved: bool,
+    /// The event that holds the Director's note.
+    pub seq: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    bytes: usize,
+    run: usize,
+}
+
+impl Run {
+    /// Whether the vote, or the Director at the gate, turned it down.
+    pub fn was_rejected(&self) -> bool {
+        let verdict = self.approval.as_ref().and_then(|approval| approval.verdict.as_ref());
+        self.outcome == Some(Outcome::Rejected) || verdict.is_some_and(|verdict| !verdict.approved)
+    }
+
+    pub fn item_by(&self, seat: &str) -> Option<&Item> {
+        self.items.iter().find(|item| item.author.seat() == Some(seat))
+    }
+
+    pub fn ballot_by(&self, seat: &str) -> Option<&Ballot> {
+        self.ballots.iter().find(|ballot| ballot.seat == seat)
+    }
+
+    pub fn has_delivered(&self, seat: &str) -> bool {
+        self.item_by(seat).is_some() || self.ballot_by(seat).is_some()
+    }
+}
+
+impl Meeting {
+    /// The current run. Convening starts the first in the same transaction.
+    pub fn run(&self) -> &Run {
+        &self.runs[self.run_index()]
+    }
+
+    pub fn run_index(&self) -> usize {
+        self.runs.len().saturating_sub(1)
+    }
+
+    pub fn phase(&self) -> &Phase {
+        self.phase_of(self.run())
+    }
+
+    pub fn phase_of(&self, run: &Run) -> &Phase {
+        &self.rules.phases[run.phase]
+    }
+
+    /// How many times the phase of this run had been held by then, itself included.
+    pub fn round(&self, run: usize) -> usize {
+        self.runs[..=run].iter().filter(|other| other.phase == self.runs[run].phase).count()
+    }
+
+    /// The approval that the meeting is waiting for.
+    pub fn gate(&self) -> Option<&Approval> {
+        let approval = self.run().approval.as_ref();
+        approval.filter(|approval| approval.verdict.is_none() && self.ending.is_none())
+    }
+
+    /// When the gate times out, or else when the current phase is due.
+    pub fn deadline(&self) -> Option<Timestamp> {
+        match self.gate() {
+            Some(gate) => Some(gate.deadline),
+            None => self.run().deadline.filter(|_| self.ending.is_none()),
+        }
+    }
+
+    /// When the meeting counts as quiet, if it is waiting for seats.
+    pub(crate) fn quiet_at(&self) -> Option<Timestamp> {
+        (!self.waiting_for().is_empty()).then(|| self.rules.quiet_after.after(self.last_activity))
+    }
+
+    pub fn participant(&self, seat: &str) -> Option<&Participant> {
+        self.cast.iter().find(|participant| participant.seat == seat)
+    }
+
+    pub(crate) fn can(&self, participant: &Participant, permission: Permission) -> bool {
+        self.rules.acting_role(&participant.role).can.contains(&permission)
+    }
+
+    pub fn item(&self, id: &str) -> Option<&Item> {
+        self.items().find(|item| item.id == id)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        std::iter::once(&self.question).chain(self.runs.iter().flat_map(|run| &run.items))
+    }
+
+    pub fn items_on<'a>(&'a self, table: &'a [Entry]) -> impl Iterator<Item = &'a Item> {
+        table.iter().filter_map(|entry| self.item(&entry.item))
+    }
+
+    /// The decision's own text, once the meeting has closed with one.
+    pub fn adopted_items(&self) -> Vec<&Item> {
+        let is_adopted = self.ending == Some(Ending::Adopted);
+        self.items_on(&self.run().result).filter(|_| is_adopted).collect()
+    }
+
+    /// The latest vote that chose a proposal.
+    pub(crate) fn winning_run(&self) -> Option<&Run> {
+        self.runs
+            .iter()
+            .rfind(|run| run.outcome == Some(Outcome::Carried) && !run.result.is_empty())
+    }
+
+    /// Everyone who has a part in the current phase, done or not.
+    pub fn owing(&self) -> Vec<&Participant> {
+        self.owing_in(self.phase())
+    }
+
+    pub(crate) fn owing_in(&self, phase: &Phase) -> Vec<&Participant> {
+        let from_winner = phase.from.iter().any(|name| name == WINNER);
+        let winner = from_winner.then(|| self.winner(phase.collect)).flatten();
+        let owes = |participant: &&Participant| {
+            phase.from.contains(&self.rules.acting_role(&participant.role).name)
+                || winner == Some(*participant)
+        };
+        self.cast.iter().filter(owes).collect()
+    }
+
+    /// The winning author, or a stand-in when the author has left or may not do this.
+    fn winner(&self, collect: Collect) -> Option<&Participant> {
+        let won = self.winning_run().and_then(|run| self.items_on(&run.result).next());
+        let author = won.and_then(|item| item.author.seat());
+        let preferred = [self.writer.as_deref(), author].into_iter().flatten();
+        preferred
+            .filter_map(|seat| self.participant(seat))
+            .chain(&self.cast)
+            .find(|participant| self.can(participant, collect.permission()))
+    }
+
+    /// The seats that must act next.
+    pub fn waiting_for(&self) -> Vec<String> {
+        let run = self.run();
+        if run.outcome.is_some() || self.ending.is_some() {
+            return Vec::new();
+        }
+        let seats = self.owing().into_iter().map(|participant| participant.seat.clone());
+        seats.filter(|seat| !run.has_delivered(seat)).collect()
+    }
+
+    /// What the Director is shown at the gate of the current run.
+    pub fn gated_items(&self) -> Vec<&Item> {
+        let run = self.run();
+        let reviews = run.items.iter().filter(|item| item.kind == ItemKind::Review);
+        let items: Vec<&Item> = self.items_on(&run.result).chain(reviews).collect();
+        if items.is_empty() { vec![&self.question] } else { items }
+    }
+}
+
+/// The hash of one text, or for several, the hash of their hashes, one a line.
+pub(crate) fn hash_of(items: &[&Item]) -> String {
+    match items {
+        [item] => item.hash.clone(),
+        _ => words::hash(&items.iter().map(|item| format!("{}\n", item.hash)).collect::<String>()),
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Approve => "approve",
+            Self::Reject => "reject",
+            Self::Abstain => "abstain",
+            Self::Label(label) => label,
+        })
+    }
+}

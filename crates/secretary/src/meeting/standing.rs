@@ -1,0 +1,108 @@
+//! Whether the current phase can finish, and with what.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::{Choice, Meeting, Tally};
+use crate::{
+    rules::{Collect, OnDeadline, VoteRule},
+    words::{self, count},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Waiting,
+    /// There is no result without the Director, for this reason.
+    Undecided(String),
+    /// It can finish. A vote finishes with a choice.
+    Ready(Option<Choice>),
+    Expired,
+}
+
+impl Meeting {
+    pub(crate) fn is_overdue(&self, now: Timestamp) -> bool {
+        self.deadline().is_some_and(|deadline| deadline <= now)
+    }
+
+    pub(crate) fn standing(&self, now: Timestamp) -> Standing {
+        if self.run().outcome.is_some() {
+            return Standing::Waiting;
+        }
+        let phase = self.phase();
+        let is_vote = phase.collect == Collect::Vote;
+        let all_in = self.waiting_for().is_empty();
+        if !all_in {
+            match phase.on_deadline {
+                _ if !self.is_overdue(now) => return Standing::Waiting,
+                OnDeadline::Wait => return Standing::Waiting,
+                OnDeadline::Cancel => return Standing::Expired,
+                OnDeadline::Advance | OnDeadline::AdvanceWithQuorum => {}
+            }
+        }
+        let needs_quorum = is_vote || all_in || phase.on_deadline != OnDeadline::Advance;
+        let obstacle = self.missed_quorum().filter(|_| needs_quorum && !self.is_vetoed());
+        match obstacle.map_or_else(|| self.result_so_far(), Err) {
+            Ok(Some(choice)) if choice != Choice::Reject && !all_in && self.needs_every_voice() => {
+                let silent = words::list(&self.waiting_for());
+                Standing::Undecided(format!("the vote needs a word from {silent}"))
+            }
+            Ok(choice) => Standing::Ready(choice),
+            Err(reason) if is_vote || all_in => Standing::Undecided(reason),
+            Err(_) => Standing::Waiting,
+        }
+    }
+
+    /// Silence is never a yes: not towards unanimity, and not from a seat with a veto.
+    fn needs_every_voice(&self) -> bool {
+        self.phase().rule == VoteRule::Unanimous
+            || self.waiting_for().iter().any(|seat| self.has_veto(seat))
+    }
+
+    /// What the phase would give if it finished with what is in, quorum aside.
+    pub(crate) fn result_so_far(&self) -> Result<Option<Choice>, String> {
+        let (run, phase) = (self.run(), self.phase());
+        if self.is_vetoed() {
+            Ok(Some(Choice::Reject))
+        } else if phase.collect == Collect::Vote {
+            Tally::of(&run.ballots).result(phase.rule, run.is_motion()).map(Some)
+        } else if run.items.is_empty() && run.table.is_empty() {
+            Err(format!("no {} has been handed in", phase.collect))
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn has_veto(&self, seat: &str) -> bool {
+        self.participant(seat).is_some_and(|participant| {
+            self.phase().veto.contains(&self.rules.acting_role(&participant.role).name)
+        })
+    }
+
+    fn is_vetoed(&self) -> bool {
+        let mut ballots = self.run().ballots.iter();
+        ballots.any(|ballot| ballot.choice == Choice::Reject && self.has_veto(&ballot.seat))
+    }
+
+    fn missed_quorum(&self) -> Option<String> {
+        let (run, quorum) = (self.run(), self.phase().quorum);
+        let owing = self.owing();
+        let present: Vec<_> = owing.iter().filter(|owes| run.has_delivered(&owes.seat)).collect();
+        let needed = quorum.seats_needed(owing.len());
+        if present.len() < needed {
+            return Some(format!(
+                "the quorum is {} and {} took part",
+                count(needed, "seat"),
+                present.len()
+            ));
+        }
+        // An abstention lends no second opinion.
+        let abstained =
+            |seat| run.ballot_by(seat).is_some_and(|ballot| ballot.choice == Choice::Abstain);
+        let heard = present.iter().filter(|participant| !abstained(&participant.seat));
+        let ides = heard.map(|participant| &participant.ide).collect::<BTreeSet<_>>().len();
+        (ides < quorum.ides).then(|| {
+            format!("the quorum is {} and {ides} took part", count(quorum.ides, "different IDE"))
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! Counts ballots, and reads a choice as a model or a person writes it.
+
+use std::{cmp::Reverse, collections::BTreeMap, fmt};
+
+use super::{Ballot, Choice, Outcome, Run};
+use crate::{
+    Refusal,
+    rules::VoteRule,
+    words::{self, quoted},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tally {
+    /// Most votes first, without abstentions.
+    pub counts: Vec<(Choice, usize)>,
+    pub abstentions: usize,
+}
+
+impl Tally {
+    pub fn of<'a>(ballots: impl IntoIterator<Item = &'a Ballot>) -> Self {
+        let mut counts = BTreeMap::new();
+        for ballot in ballots {
+            *counts.entry(ballot.choice.clone()).or_insert(0) += 1;
+        }
+        let abstentions = counts.remove(&Choice::Abstain).unwrap_or(0);
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|(_, count)| Reverse(*count));
+        Self { counts, abstentions }
+    }
+
+    pub fn votes_for(&self, choice: &Choice) -> usize {
+        self.counts.iter().find(|(counted, _)| counted == choice).map_or(0, |(_, count)| *count)
+    }
+
+    pub fn cast(&self) -> usize {
+        self.counts.iter().map(|(_, count)| count).sum()
+    }
+
+    fn is_tied(&self) -> bool {
+        matches!(self.counts.as_slice(), [(_, first), (_, second), ..] if first == second)
+    }
+
+    /// The choice that the rule gives, or why it gives none.
+    pub(crate) fn result(&self, rule: VoteRule, is_motion: bool) -> Result<Choice, String> {
+        let Some((leader, votes)) = self.counts.first() else {
+            return Err("no vote was cast for or against".to_owned());
+        };
+        let passes = match rule {
+            VoteRule::Plurality => !self.is_tied(),
+            VoteRule::Majority => votes * 2 > self.cast(),
+            VoteRule::TwoThirds => votes * 3 >= self.cast() * 2,
+            VoteRule::Unanimous => *votes == self.cast(),
+        };
+        if passes {
+            Ok(leader.clone())
+        } else if is_motion && matches!(rule, VoteRule::TwoThirds | VoteRule::Unanimous) {
+            Ok(Choice::Reject)
+        } else if self.is_tied() {
+            Err(format!("the vote is a tie ({self})"))
+        } else {
+            Err(format!("no choice meets the rule `{rule}` ({self})"))
+        }
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let abstained = (self.abstentions > 0).then_some((Choice::Abstain, self.abstentions));
+        let counts = self.counts.iter().chain(&abstained);
+        let parts: Vec<String> =
+            counts.map(|(choice, count)| format!("{choice} {count}")).collect();
+        f.write_str(&if parts.is_empty() { "no ballots".to_owned() } else { words::list(&parts) })
+    }
+}
+
+impl Run {
+    /// Whether the vote is for or against one thing, not among several.
+    pub fn is_motion(&self) -> bool {
+        self.table.len() <= 1
+    }
+
+    /// Every choice that settles the vote.
+    pub fn choices(&self) -> Vec<Choice> {
+        if self.is_motion() {
+            return vec![Choice::Approve, Choice::Reject];
+        }
+        let labels = self.table.iter().map(|entry| Choice::Label(entry.label.clone()));
+        labels.chain([Choice::Reject]).collect()
+    }
+
+    /// The choice that prevailed, once the vote has finished.
+    pub fn prevailing(&self) -> Option<Choice> {
+        match (self.outcome?, self.result.first()) {
+            (Outcome::Collected, _) => None,
+            (Outcome::Rejected, _) => Some(Choice::Reject),
+            (Outcome::Carried, Some(entry)) if !self.is_motion() => {
+                Some(Choice::Label(entry.label.clone()))
+            }
+            (Outcome::Carried, _) => Some(Choice::Approve),
+        }
+    }
+
+    pub(crate) fn parse_choice(&self, given: &str) -> Result<Choice, Refusal> {
+        let lower = given.trim().to_lowercase();
+        let fillers = ["draft", "option", "final", "proposal", "label", "vote", "for"];
+        let words = lower.split(|c: char| !c.is_alphanumeric());
+        let words: Vec<&str> =
+            words.filter(|word| !word.is_empty() && !fillers.contains(word)).collect();
+        let named = self.table.iter().find(|entry| {
+            entry.item == lower
+                || matches!(words[..], [word] if entry.label.eq_ignore_ascii_case(word))
+        });
+        match (named, &words[..]) {
+            (Some(_), _) if self.is_motion() => Ok(Choice::Approve),
+            (Some(entry), _) => Ok(Choice::Label(entry.label.clone())),
+            (None, ["approve" | "approved" | "yes" | "accept"]) if self.is_motion() => {
+                Ok(Choice::Approve)
+            }
+            (None, ["reject" | "rejected" | "no"]) => Ok(Choice::Reject),
+            (None, ["abstain" | "abstained" | "abstention"]) => Ok(Choice::Abstain),
+            (None, _) => {
+                let choices: Vec<String> = self.choices().iter().map(Choice::to_string).collect();
+                Err(Refusal::new(
+                    format!("{} is not a choice in this vote.", quoted(given)),
+                    format!("Choose one of: {}, abstain.", words::list(&choices)),
+                ))
+            }
+        }
+    }
+}

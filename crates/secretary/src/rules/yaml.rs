@@ -1,0 +1,246 @@
+//! YAML as a tree that remembers where each value stood.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_saphyr::{Location, Spanned};
+
+use super::Keyword;
+use crate::{
+    Period, Refusal, limits,
+    words::{self, gist},
+};
+
+/// Something wrong in a rules file.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {refusal}")]
+pub struct Mistake {
+    pub line: u64,
+    pub column: u64,
+    pub refusal: Refusal,
+}
+
+impl Mistake {
+    fn new(place: Location, refusal: Refusal) -> Self {
+        Self { line: place.line().max(1), column: place.column().max(1), refusal }
+    }
+}
+
+#[derive(serde::Deserialize)]
+#[serde(transparent)]
+pub struct Node(Spanned<Value>);
+
+enum Value {
+    Null,
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+pub fn load(text: &str) -> Result<Node, Mistake> {
+    limits::check_size("file", text.len(), limits::YAML_BYTES).map_err(|refusal| {
+        Mistake::new(Location::UNKNOWN, Refusal::new(refusal.cause, "Is this the right file?"))
+    })?;
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        strict_booleans: true,
+        budget: serde_saphyr::budget! {
+            max_depth: limits::YAML_DEPTH,
+            max_nodes: 100_000,
+            max_total_scalar_bytes: 4 * limits::YAML_BYTES,
+        },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
+    };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let place = error.location().unwrap_or(Location::UNKNOWN);
+        let said = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let said = gist(said.split(" at line ").next().unwrap_or_default(), 160);
+        let remedy = if error.budget_breach().is_some() || said.contains("limit") {
+            format!("Keep it under {} levels deep, with few aliases.", limits::YAML_DEPTH)
+        } else {
+            "Indent with spaces, close every bracket and quote, give each key once, and put \
+             quotes around text that holds `:` or `#`."
+                .to_owned()
+        };
+        Mistake::new(place, Refusal::new(format!("This YAML cannot be read: {said}."), remedy))
+    })
+}
+
+impl Node {
+    pub fn mistake(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Mistake {
+        Mistake::new(self.0.referenced, Refusal::new(cause, remedy))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.0.value, Value::Map(_))
+    }
+
+    pub fn text(&self) -> Result<&str, Mistake> {
+        match &self.0.value {
+            Value::Text(text) if text.len() <= limits::LINE_BYTES => Ok(text.trim()),
+            Value::Text(_) => Err(self.mistake(
+                format!("This text is over the limit of {} KiB.", limits::LINE_BYTES / 1024),
+                "Shorten it; long background belongs in `--context`.",
+            )),
+            _ => Err(self.mistake(
+                "One value belongs here.",
+                "Write a word or a sentence, in quotes if it holds `:`, `[` or `{`.",
+            )),
+        }
+    }
+
+    pub fn flag(&self) -> Result<bool, Mistake> {
+        match self.text()?.to_lowercase().as_str() {
+            "true" | "yes" | "on" => Ok(true),
+            "false" | "no" | "off" => Ok(false),
+            other => Err(self.mistake(
+                format!("`{}` is neither true nor false.", gist(other, 40)),
+                "Write `true` or `false`.",
+            )),
+        }
+    }
+
+    pub fn number(&self, least: usize, most: usize) -> Result<usize, Mistake> {
+        let text = self.text()?;
+        text.parse().ok().filter(|number| (least..=most).contains(number)).ok_or_else(|| {
+            self.mistake(
+                format!("`{}` does not fit here.", gist(text, 40)),
+                format!("Write a whole number from {least} to {most}."),
+            )
+        })
+    }
+
+    pub fn period(&self) -> Result<Period, Mistake> {
+        self.text()?.parse().map_err(|refusal| Mistake::new(self.0.referenced, refusal))
+    }
+
+    pub fn keyword<K: Keyword>(&self, what: &str) -> Result<K, Mistake> {
+        let text = self.text()?;
+        K::from_word(text).ok_or_else(|| {
+            let cause = format!("`{}` is not {what}.", gist(text, 40));
+            self.mistake(cause, words::suggest(text, K::words()))
+        })
+    }
+
+    /// The items of a list. A lone value counts as a list of one.
+    pub fn items(&self) -> &[Self] {
+        match &self.0.value {
+            Value::List(items) => items,
+            Value::Null => &[],
+            Value::Text(_) | Value::Map(_) => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn entries(&self, what: &str, example: &str) -> Result<&[(Self, Self)], Mistake> {
+        match &self.0.value {
+            Value::Map(entries) => Ok(entries),
+            _ => Err(self.mistake(
+                format!("Expected the keys and values of {what} here."),
+                format!("For example: `{example}`."),
+            )),
+        }
+    }
+
+    /// The entries of a map whose keys must be among `known`, in any letter case.
+    pub fn fields(&self, shape: &'static Shape) -> Result<Fields<'_>, Mistake> {
+        let mut found: Vec<(&str, &Self)> = Vec::new();
+        for (key, value) in self.entries(shape.what, shape.example)? {
+            let given = key.text()?;
+            let squash = |text: &str| words::keyword(text).replace('_', "");
+            let Some(&name) = shape.keys.iter().find(|name| squash(name) == squash(given)) else {
+                let cause = format!("`{}` is not a key of {}.", gist(given, 40), shape.what);
+                return Err(key.mistake(cause, words::suggest(given, shape.keys.iter().copied())));
+            };
+            if found.iter().any(|(seen, _)| *seen == name) {
+                return Err(key.mistake(format!("`{name}` is given twice."), "Keep one."));
+            }
+            if matches!(value.0.value, Value::Null) {
+                let cause = format!("`{name}` has no value.");
+                return Err(key.mistake(cause, "Give it one, or remove the key."));
+            }
+            found.push((name, value));
+        }
+        Ok(Fields { whole: self, shape, found })
+    }
+}
+
+/// The keys that one kind of map may hold.
+pub struct Shape {
+    pub what: &'static str,
+    pub example: &'static str,
+    pub keys: &'static [&'static str],
+}
+
+pub struct Fields<'a> {
+    whole: &'a Node,
+    shape: &'static Shape,
+    found: Vec<(&'static str, &'a Node)>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn get(&self, key: &str) -> Option<&'a Node> {
+        self.found.iter().find(|(name, _)| *name == key).map(|(_, node)| *node)
+    }
+
+    /// The key's value, or the whole map when the key is absent: the place to blame.
+    pub fn place(&self, key: &str) -> &'a Node {
+        self.get(key).unwrap_or(self.whole)
+    }
+
+    pub fn require(&self, key: &str) -> Result<&'a Node, Mistake> {
+        self.get(key).ok_or_else(|| {
+            self.whole.mistake(
+                format!("`{key}` is missing from {}.", self.shape.what),
+                format!("For example: `{}`.", self.shape.example),
+            )
+        })
+    }
+
+    pub fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&'a Node) -> Result<T, Mistake>,
+    ) -> Result<Option<T>, Mistake> {
+        self.get(key).map(read).transpose()
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
+
+struct ValueVisitor;
+
+macro_rules! scalars_as_text {
+    ($($visit:ident: $type:ty),+) => {
+        $(fn $visit<E>(self, value: $type) -> Result<Value, E> {
+            Ok(Value::Text(value.to_string()))
+        })+
+    };
+}
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value, a list or a map")
+    }
+
+    scalars_as_text!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
+        let items = std::iter::from_fn(|| list.next_element().transpose());
+        items.collect::<Result<_, _>>().map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let entries = std::iter::from_fn(|| map.next_entry().transpose());
+        entries.collect::<Result<_, _>>().map(Value::Map)
+    }
+}

@@ -1,0 +1,215 @@
+//! What is live in a room. It holds no long text and no history, so its size is bounded.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Actor, Alert, Duty, Event, Meeting, MeetingEvent, Message, Record, Refusal,
+    words::{self, plain_name, quoted},
+};
+
+const RECENT_MEETINGS: usize = 10;
+const CONVERSATIONS_PER_SEAT: usize = 8;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct State {
+    /// The last event applied.
+    pub seq: u64,
+    pub seats: Vec<Seat>,
+    pub director_unread: usize,
+    /// Open and paused meetings, oldest first.
+    pub meetings: Vec<Meeting>,
+    /// The ids of the meetings that ended last, oldest first.
+    pub recent: Vec<String>,
+    pub questions: Vec<Question>,
+    pub alerts: Vec<Alert>,
+    pub meetings_convened: u64,
+    pub approvals_requested: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seat {
+    pub name: String,
+    pub ide: String,
+    /// The vendor's ids of the latest conversations held from this seat.
+    pub conversations: Vec<String>,
+    pub unread: usize,
+}
+
+/// A question that the Director has not answered yet.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub seq: u64,
+    pub seat: String,
+}
+
+impl State {
+    pub fn apply(&mut self, record: &Record) {
+        self.seq = record.seq;
+        match &record.event {
+            Event::SeatAdded { seat, ide } => self.seats.push(Seat {
+                name: seat.clone(),
+                ide: ide.clone(),
+                conversations: Vec::new(),
+                unread: 0,
+            }),
+            Event::SeatIdeChanged { seat, ide } => {
+                if let Some(seat) = self.seat_mut(seat) {
+                    seat.ide.clone_from(ide);
+                }
+            }
+            Event::ConversationSeated { seat, conversation } => {
+                for seat in &mut self.seats {
+                    seat.conversations.retain(|known| known != conversation);
+                }
+                if let Some(seat) = self.seat_mut(seat) {
+                    push_bounded(&mut seat.conversations, conversation, CONVERSATIONS_PER_SEAT);
+                }
+            }
+            Event::MessageSent(message) => self.deliver(record, message),
+            Event::MailRead { messages } => {
+                if let Some(unread) = self.unread_mut(&record.by) {
+                    *unread = unread.saturating_sub(messages.len());
+                }
+            }
+            Event::NoteAdded { .. } => {}
+            Event::AlertRaised { alert } => self.alerts.push(alert.clone()),
+            Event::AlertCleared { id } => self.alerts.retain(|alert| alert.id != *id),
+            Event::Meeting { meeting, event } => self.apply_to_meeting(record, meeting, event),
+        }
+    }
+
+    fn deliver(&mut self, record: &Record, message: &Message) {
+        for recipient in &message.recipients {
+            if let Some(unread) = self.unread_mut(recipient) {
+                *unread += 1;
+            }
+        }
+        if message.options.is_some() {
+            self.questions.push(Question { seq: record.seq, seat: record.by.to_string() });
+        }
+        if record.by == Actor::Director {
+            self.questions.retain(|question| {
+                Some(question.seq) != message.reply_to
+                    || !message.recipients.iter().any(|to| to.name() == question.seat)
+            });
+        }
+        if let Some(meeting) = self.meetings.iter_mut().find(|meeting| meeting.id == message.to) {
+            meeting.last_activity = record.at;
+        }
+    }
+
+    fn apply_to_meeting(&mut self, record: &Record, id: &str, event: &MeetingEvent) {
+        if let Some(meeting) = Meeting::convened(record) {
+            self.meetings_convened += 1;
+            self.meetings.push(meeting);
+        } else if let Some(index) = self.meetings.iter().position(|meeting| meeting.id == id) {
+            self.meetings[index].apply(record);
+            if self.meetings[index].ending.is_some() {
+                self.meetings.remove(index);
+                push_bounded(&mut self.recent, id, RECENT_MEETINGS);
+            }
+        }
+        if matches!(event, MeetingEvent::ApprovalRequested { .. }) {
+            self.approvals_requested += 1;
+        }
+    }
+
+    fn seat_mut(&mut self, name: &str) -> Option<&mut Seat> {
+        self.seats.iter_mut().find(|seat| seat.name == name)
+    }
+
+    fn unread_mut(&mut self, actor: &Actor) -> Option<&mut usize> {
+        match actor {
+            Actor::Director => Some(&mut self.director_unread),
+            Actor::Secretary => None,
+            Actor::Seat(name) => self.seat_mut(name).map(|seat| &mut seat.unread),
+        }
+    }
+
+    pub fn seat(&self, name: &str) -> Option<&Seat> {
+        self.seats.iter().find(|seat| seat.name == name)
+    }
+
+    /// The seat that a person or a model means by `given`.
+    pub fn find_seat(&self, given: &str) -> Result<&Seat, Refusal> {
+        self.seat(&plain_name(given)).ok_or_else(|| {
+            let remedy = if self.seats.is_empty() {
+                "The room has no seats yet; `amr init` connects your IDEs.".to_owned()
+            } else {
+                words::suggest(&plain_name(given), self.seats.iter().map(|seat| seat.name.as_str()))
+            };
+            Refusal::new(format!("No seat is named {}.", quoted(given)), remedy)
+        })
+    }
+
+    pub fn unread(&self, actor: &Actor) -> usize {
+        match actor {
+            Actor::Director => self.director_unread,
+            Actor::Secretary => 0,
+            Actor::Seat(name) => self.seat(name).map_or(0, |seat| seat.unread),
+        }
+    }
+
+    pub fn meeting(&self, id: &str) -> Option<&Meeting> {
+        self.meetings.iter().find(|meeting| meeting.id == id)
+    }
+
+    /// The id of the meeting, open or ended, that `given` names: `m1`, `M1` or `1`.
+    pub fn meeting_id(&self, given: &str) -> Result<String, Refusal> {
+        let plain = plain_name(given);
+        match plain.strip_prefix('m').unwrap_or(&plain).parse::<u64>() {
+            Ok(number) if (1..=self.meetings_convened).contains(&number) => {
+                Ok(format!("m{number}"))
+            }
+            _ => Err(Refusal::new(
+                format!("There is no meeting {}.", quoted(given)),
+                match self.meetings_convened {
+                    0 => "None has been convened yet.".to_owned(),
+                    last => format!("The latest is m{last}; status lists the open ones."),
+                },
+            )),
+        }
+    }
+
+    pub fn find_open_meeting(&self, given: &str) -> Result<&Meeting, Refusal> {
+        let id = self.meeting_id(given)?;
+        self.meeting(&id).ok_or_else(|| {
+            Refusal::new(format!("Meeting {id} has ended."), "Its minutes hold the record.")
+        })
+    }
+
+    /// The meeting whose shut gate `given` names, by the approval's id or the meeting's.
+    pub fn find_gate(&self, given: &str) -> Result<&Meeting, Refusal> {
+        let id = plain_name(given);
+        let gates = || self.meetings.iter().filter_map(|meeting| Some((meeting, meeting.gate()?)));
+        let found = gates().find(|(meeting, gate)| gate.id == id || meeting.id == id);
+        found.map(|(meeting, _)| meeting).ok_or_else(|| {
+            let open: Vec<&str> = gates().map(|(_, gate)| gate.id.as_str()).collect();
+            let remedy = if open.is_empty() {
+                "Nothing is waiting for you; `amr status` shows what is going on.".to_owned()
+            } else {
+                format!("Waiting for you: {}.", words::list(&open))
+            };
+            Refusal::new(format!("No approval {} is open.", quoted(given)), remedy)
+        })
+    }
+
+    pub fn duties(&self, seat: &str) -> Vec<Duty> {
+        self.meetings.iter().filter_map(|meeting| meeting.duty(seat)).collect()
+    }
+
+    /// The first moment after `now` at which time alone can change something.
+    pub fn next_deadline(&self, now: Timestamp) -> Option<Timestamp> {
+        let running = self.meetings.iter().filter(|meeting| meeting.paused_at.is_none());
+        let moments = running.flat_map(|meeting| [meeting.deadline(), meeting.quiet_at()]);
+        moments.flatten().filter(|moment| *moment > now).min()
+    }
+}
+
+fn push_bounded(list: &mut Vec<String>, value: &str, bound: usize) {
+    list.push(value.to_owned());
+    if list.len() > bound {
+        list.remove(0);
+    }
+}

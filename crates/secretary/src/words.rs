@@ -1,0 +1,78 @@
+//! Small helpers for reading and writing names and sentences.
+
+use sha2::{Digest, Sha256};
+
+/// The candidate that `given` is most likely a misspelling of.
+pub fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let given = gist(given, 64).to_lowercase();
+    let mut best = None;
+    for candidate in candidates {
+        let lower = candidate.to_lowercase();
+        let by_edits = strsim::normalized_damerau_levenshtein(&given, &lower);
+        let by_prefix = given.len() > 2 && (lower.starts_with(&given) || given.starts_with(&lower));
+        let score = if by_prefix { by_edits.max(0.6) } else { by_edits };
+        if score >= 0.5 && best.is_none_or(|(top, _)| score > top) {
+            best = Some((score, candidate));
+        }
+    }
+    best.map(|(_, candidate)| candidate)
+}
+
+/// The nearest candidate as a question, or else the list to choose from.
+pub fn suggest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let candidates: Vec<&str> = candidates.into_iter().collect();
+    match nearest(given, candidates.iter().copied()) {
+        Some(near) => format!("Did you mean `{near}`?"),
+        None => format!("Use one of: {}.", list(&candidates)),
+    }
+}
+
+/// Names joined by commas, cut short when there are many.
+pub fn list(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<&str> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// `1 seat`, `2 seats`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The text with every line break and control character turned into one space.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// The start of a text, on one line.
+pub fn gist(text: &str, chars: usize) -> String {
+    let line = one_line(text);
+    match line.char_indices().nth(chars) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
+}
+
+/// Someone else's words, fit to stand inside a sentence of ours.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", gist(text, 120).replace('"', "'"))
+}
+
+/// A name or id as people and models write it (`@Codex`, `"M1"`), in its plain form.
+pub fn plain_name(given: &str) -> String {
+    given.trim_matches(|c: char| c.is_whitespace() || "@#\"'`".contains(c)).to_lowercase()
+}
+
+/// A keyword in any case, with spaces or hyphens for underscores.
+pub fn keyword(given: &str) -> String {
+    one_line(given).to_lowercase().replace([' ', '-'], "_")
+}
+
+/// The SHA-256 of a text, in hex.
+pub fn hash(text: &str) -> String {
+    hex::encode(Sha256::digest(text))
+}

@@ -1,0 +1,122 @@
+//! One event as one line of JSON, chained by hash to the line before it.
+
+use amr_secretary::{Record, Refusal, words};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{FORMAT, Result, newer_format};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Line {
+    pub seq: u64,
+    /// SHA-256 of the previous line's `chain`, then this line without its own, as RFC 8785 JSON.
+    pub chain: String,
+    pub json: String,
+}
+
+#[derive(Serialize)]
+struct Envelope<'a> {
+    #[serde(flatten)]
+    record: &'a Record,
+    /// The transaction goes on in the next line, so a log cannot end here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    more: bool,
+    format: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chain: Option<&'a str>,
+}
+
+impl Line {
+    pub fn seal(previous_chain: &str, record: &Record, more: bool) -> Self {
+        let mut envelope = Envelope { record, more, format: FORMAT, chain: None };
+        let chain = link(previous_chain, &envelope);
+        envelope.chain = Some(&chain);
+        let json = serde_json::to_string(&envelope).expect("events are plain data");
+        Self { seq: record.seq, chain, json }
+    }
+
+    pub fn record(&self) -> Result<Record> {
+        serde_json::from_str(&self.json).map_err(|error| {
+            Refusal::new(
+                format!(
+                    "Event {} cannot be read: {}.",
+                    self.seq,
+                    words::gist(&error.to_string(), 200)
+                ),
+                "If a newer AMR wrote it, upgrade amr; otherwise run `amr verify`.",
+            )
+        })
+    }
+}
+
+fn link(previous_chain: &str, unchained: &impl Serialize) -> String {
+    let canonical = serde_json_canonicalizer::to_string(unchained).expect("events are plain data");
+    words::hash(&format!("{previous_chain}{canonical}"))
+}
+
+/// Checks a log line by line, from its start.
+#[derive(Debug, Default)]
+pub struct Verifier {
+    seq: u64,
+    chain: String,
+    /// The last event that ended a transaction.
+    settled: u64,
+}
+
+impl Verifier {
+    pub fn accept(&mut self, json: &str) -> Result<Line> {
+        let seq = self.seq + 1;
+        let broken = |what: String| {
+            Refusal::new(
+                format!("The log breaks at event {seq}: {what}."),
+                format!(
+                    "The first {} events are sound; take the rest from another copy.",
+                    self.settled
+                ),
+            )
+        };
+        let Ok(Value::Object(mut fields)) = serde_json::from_str(json) else {
+            return Err(broken("the line is not a whole JSON object".into()));
+        };
+        let number = |key: &str| fields.get(key).and_then(Value::as_u64);
+        match (number("format"), number("seq")) {
+            (Some(format), _) if format > FORMAT.into() => {
+                return Err(newer_format("This log", format));
+            }
+            (Some(_), Some(found)) if found == seq => {}
+            (Some(_), Some(found)) => {
+                return Err(broken(format!(
+                    "event {found} stands there, so one was removed or moved"
+                )));
+            }
+            _ => return Err(broken("the line is not an AMR event".into())),
+        }
+        let claimed = fields.remove("chain");
+        let chain = link(&self.chain, &fields);
+        if claimed.as_ref().and_then(Value::as_str) != Some(&chain) {
+            return Err(broken("its hash does not match, so it was edited".into()));
+        }
+        if fields.get("more") != Some(&Value::Bool(true)) {
+            self.settled = seq;
+        }
+        self.seq = seq;
+        self.chain.clone_from(&chain);
+        Ok(Line { seq, chain, json: json.to_owned() })
+    }
+
+    /// Whether the last line accepted ended a transaction.
+    pub fn is_settled(&self) -> bool {
+        self.settled == self.seq
+    }
+
+    /// The number of events and the last hash, if the log may end here.
+    pub fn finish(self) -> Result<(u64, String)> {
+        if self.is_settled() {
+            return Ok((self.seq, self.chain));
+        }
+        Err(Refusal::new(
+            format!("The log is cut short: it ends at event {}, within a transaction.", self.seq),
+            format!("Use a whole copy, or keep only its first {} lines.", self.settled),
+        ))
+    }
+}

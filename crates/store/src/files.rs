@@ -1,0 +1,140 @@
+//! Files that several processes share: private folders, locks and whole-file replacement.
+
+use std::{
+    fs::{self, DirBuilder, File, OpenOptions, TryLockError},
+    io::{self, ErrorKind, Write},
+    path::Path,
+    sync::mpsc,
+    thread,
+    time::Duration,
+};
+
+use amr_secretary::Refusal;
+
+use crate::Result;
+
+/// How long one process waits for another before it gives up.
+pub const PATIENCE: Duration = Duration::from_secs(15);
+
+/// Turns an I/O error into a refusal that names the file.
+pub fn failed<'a>(deed: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Refusal + 'a {
+    move |error| {
+        let remedy = match error.kind() {
+            ErrorKind::NotFound => "Check the path.",
+            ErrorKind::IsADirectory => "Name a file, not a folder.",
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                "Free some disk space and try again."
+            }
+            _ => "Check the path and its permissions, then try again.",
+        };
+        Refusal::new(format!("Cannot {deed} {}: {error}.", path.display()), remedy)
+    }
+}
+
+/// A value in hex that nobody can guess.
+pub fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).expect("the operating system gives random bytes");
+    hex::encode(random)
+}
+
+/// Creates the folder, for its owner alone. On Windows it inherits the profile's rights.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(failed("create", path))
+}
+
+/// Opens the file to read and write, creating it for its owner alone.
+pub fn open_private(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create(true).open(path).map_err(failed("open", path))
+}
+
+/// The file's bytes, or `None` if there is no such file.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(failed("read", path)),
+    }
+}
+
+/// Replaces the file whole, keeping its permissions and any link that leads to it.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    replace_with(path, content, |_| Ok(()))
+}
+
+/// Like [`replace`], for a file that nothing could rebuild after a power cut.
+pub fn replace_durably(path: &Path, content: &[u8]) -> Result<()> {
+    replace_with(path, content, File::sync_all)
+}
+
+fn replace_with(path: &Path, content: &[u8], flush: fn(&File) -> io::Result<()>) -> Result<()> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let write = || {
+        let folder = target.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
+        if let Ok(old) = fs::metadata(&target) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        flush(file.as_file())?;
+        file.persist(&target)?;
+        // Windows cannot open a folder, and does not need to.
+        File::open(folder).map_or(Ok(()), |folder| flush(&folder).or(Ok(())))
+    };
+    write().map_err(failed("write", path))
+}
+
+/// An operating-system lock, so it ends with its process however that ends.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Lock {
+    /// Queues for the lock in the kernel, which is fairer and quicker than retrying.
+    pub fn acquire(path: &Path) -> Result<Self> {
+        let file = open_private(path)?;
+        match file.try_lock() {
+            Ok(()) => return Ok(Self(file)),
+            Err(TryLockError::Error(error)) => return Err(failed("lock", path)(error)),
+            Err(TryLockError::WouldBlock) => {}
+        }
+        // A blocking lock has no time-out. If we give up, the thread drops the lock on getting it.
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(file.lock().map(|()| Self(file))));
+        match receiver.recv_timeout(PATIENCE) {
+            Ok(locked) => locked.map_err(failed("lock", path)),
+            Err(_) => Err(Refusal::new(
+                format!("Another amr process has held {} for {PATIENCE:?}.", path.display()),
+                "Try again. If an agent or amr is suspended (Ctrl-Z), resume it or end it.",
+            )),
+        }
+    }
+
+    /// Waits for as long as the present holder lives.
+    pub fn inherit(path: &Path) -> Result<Self> {
+        let file = open_private(path)?;
+        file.lock().map_err(failed("lock", path))?;
+        Ok(Self(file))
+    }
+
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path)
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn file(&self) -> &File {
+        &self.0
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing alone is not enough while a child between fork and exec shares the handle.
+        let _ = self.0.unlock();
+    }
+}

@@ -1,0 +1,92 @@
+//! A room's event log, its indexes and its change signal.
+//!
+//! [`Store`] is the whole seam: an engine keeps lines in order, tags them, finds them by
+//! their words, holds one snapshot, and says when something has changed.
+
+pub mod chain;
+pub mod files;
+mod signal;
+mod sqlite;
+pub mod text;
+
+use std::time::Duration;
+
+use amr_secretary::Refusal;
+
+pub use chain::Line;
+pub use sqlite::SqliteStore;
+
+/// The version of the stored format: the database's tables and the events in them.
+pub const FORMAT: u32 = 1;
+
+pub type Result<T> = std::result::Result<T, Refusal>;
+
+pub trait Store: Send {
+    /// A consistent view. It blocks nobody.
+    fn read(&mut self) -> Result<Box<dyn Reader + '_>>;
+
+    /// The room's one writing transaction. Dropping it undoes it.
+    fn write(&mut self) -> Result<Box<dyn Writer + '_>>;
+
+    /// Hears every change from now on.
+    fn listen(&self) -> Result<Box<dyn Listener>>;
+
+    /// Wakes the listeners. A commit does so by itself.
+    fn ring(&self);
+}
+
+pub trait Reader {
+    /// Up to `limit` lines after `seq`, in order.
+    fn after(&self, seq: u64, limit: usize) -> Result<Vec<Line>>;
+
+    fn tagged(&self, tag: &str, order: Order, limit: usize) -> Result<Vec<Line>>;
+
+    fn has_tag(&self, tag: &str, seq: u64) -> Result<bool>;
+
+    /// Lines before `seq` whose text holds every word of the query, newest first.
+    fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>>;
+
+    fn snapshot(&self) -> Result<Option<String>>;
+}
+
+pub trait Writer: Reader {
+    fn append(&self, line: &Line, index: &Index) -> Result<()>;
+
+    fn put_snapshot(&self, snapshot: &str) -> Result<()>;
+
+    /// Returns once the transaction is on disk.
+    fn commit(self: Box<Self>) -> Result<()>;
+}
+
+pub trait Listener: Send {
+    /// Sleeps until a change or the time-out. It may also wake for nothing.
+    fn wait(&self, timeout: Option<Duration>);
+
+    /// Gives a function that ends a wait from another thread.
+    fn waker(&self) -> Box<dyn Fn() + Send + Sync>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    OldestFirst,
+    NewestFirst,
+}
+
+/// How appending one line changes the indexes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Index {
+    pub tags: Vec<String>,
+    /// Tags to take off earlier lines.
+    pub untag: Vec<(String, u64)>,
+    /// What a search finds the line by.
+    pub text: String,
+}
+
+fn newer_format(what: &str, found: u64) -> Refusal {
+    Refusal::new(
+        format!(
+            "{what} has format {found}, from a newer AMR; this one reads up to format {FORMAT}."
+        ),
+        "Upgrade amr. Nothing was changed.",
+    )
+}

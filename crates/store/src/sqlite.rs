@@ -1,0 +1,278 @@
+//! The store as one SQLite file that many processes share.
+
+use std::path::{Path, PathBuf};
+
+use amr_secretary::Refusal;
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, Params, Transaction, TransactionBehavior,
+};
+
+use crate::{
+    FORMAT, Index, Line, Listener, Order, Reader, Result, Store, Writer,
+    files::{self, Lock},
+    newer_format,
+    signal::Signal,
+};
+
+const TABLES: &str = "
+    CREATE TABLE events (seq INTEGER PRIMARY KEY, chain TEXT NOT NULL, json TEXT NOT NULL) STRICT;
+    CREATE TABLE tags (tag TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (tag, seq))
+        STRICT, WITHOUT ROWID;
+    CREATE TABLE snapshot (only INTEGER PRIMARY KEY CHECK (only = 1), json TEXT NOT NULL) STRICT;
+    CREATE VIRTUAL TABLE words USING fts5 (
+        text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2');
+";
+
+pub struct SqliteStore {
+    connection: Connection,
+    file: DatabaseFile,
+}
+
+struct DatabaseFile {
+    path: PathBuf,
+    signal: Signal,
+}
+
+impl SqliteStore {
+    /// Opens the database in the room's folder, creating both if need be.
+    pub fn open(folder: &Path) -> Result<Self> {
+        files::create_private_dir(folder)?;
+        let file = DatabaseFile { path: folder.join("room.db"), signal: Signal::new(folder) };
+        let connection = file.check(Connection::open(&file.path))?;
+        file.check(connection.busy_timeout(files::PATIENCE))?;
+        let mut store = Self { connection, file };
+        if store.file.format(&store.connection)? == 0 {
+            store.create_tables()?;
+        }
+        // macOS needs `fullfsync` before a sync reaches the disk itself.
+        let durable = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;";
+        store.file.check(store.connection.execute_batch(durable))?;
+        Ok(store)
+    }
+
+    fn create_tables(&mut self) -> Result<()> {
+        let _lock = self.file.lock()?;
+        if self.file.format(&self.connection)? != 0 {
+            return Ok(());
+        }
+        self.file.check(self.connection.execute_batch(&format!(
+            "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT;"
+        )))
+    }
+
+    fn begin(&mut self, lock: Option<Lock>) -> Result<Box<Session<'_>>> {
+        let behavior = match lock {
+            Some(_) => TransactionBehavior::Immediate,
+            None => TransactionBehavior::Deferred,
+        };
+        let transaction = self.file.check(self.connection.transaction_with_behavior(behavior))?;
+        // A newer amr may have upgraded the room while this process was running.
+        self.file.format(&transaction)?;
+        Ok(Box::new(Session { transaction, lock, file: &self.file }))
+    }
+}
+
+impl DatabaseFile {
+    /// Writers queue here, because SQLite's own retrying starves some of them under load.
+    fn lock(&self) -> Result<Lock> {
+        Lock::acquire(&self.path.with_file_name("write.lock"))
+    }
+
+    fn format(&self, connection: &Connection) -> Result<u32> {
+        let statement = connection.prepare_cached("PRAGMA user_version");
+        let format: u32 =
+            self.check(statement.and_then(|mut s| s.query_row([], |row| row.get(0))))?;
+        if format > FORMAT {
+            return Err(newer_format(
+                &format!("The room at {}", self.path.display()),
+                format.into(),
+            ));
+        }
+        Ok(format)
+    }
+
+    fn check<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
+        result.map_err(|error| {
+            let remedy = match error.sqlite_error_code() {
+                Some(ErrorCode::DiskFull) => "Free some disk space and try again.".to_owned(),
+                Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+                    "Close any other program that has it open, and try again.".to_owned()
+                }
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => format!(
+                    "Rebuild the room with `amr import --replace \"{}\"`.",
+                    self.path.with_file_name("transcript.jsonl").display()
+                ),
+                _ => "Check that its folder can be written to, and try again.".to_owned(),
+            };
+            Refusal::new(
+                format!("The room's database {} failed: {error}.", self.path.display()),
+                remedy,
+            )
+        })
+    }
+}
+
+impl Store for SqliteStore {
+    fn read(&mut self) -> Result<Box<dyn Reader + '_>> {
+        Ok(self.begin(None)?)
+    }
+
+    fn write(&mut self) -> Result<Box<dyn Writer + '_>> {
+        let lock = self.file.lock()?;
+        Ok(self.begin(Some(lock))?)
+    }
+
+    fn listen(&self) -> Result<Box<dyn Listener>> {
+        Ok(Box::new(self.file.signal.listen()?))
+    }
+
+    fn ring(&self) {
+        self.file.signal.ring();
+    }
+}
+
+/// Fields drop in order, so an abandoned transaction rolls back before its lock is released.
+struct Session<'a> {
+    transaction: Transaction<'a>,
+    lock: Option<Lock>,
+    file: &'a DatabaseFile,
+}
+
+impl Session<'_> {
+    fn lines(&self, sql: &str, params: impl Params) -> Result<Vec<Line>> {
+        let mut statement = self.file.check(self.transaction.prepare_cached(sql))?;
+        let rows = statement.query_map(params, |row| {
+            Ok(Line { seq: row.get(0)?, chain: row.get(1)?, json: row.get(2)? })
+        });
+        self.file.check(rows.and_then(Iterator::collect))
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        let statement = self.transaction.prepare_cached(sql);
+        self.file.check(statement.and_then(|mut statement| statement.execute(params))).map(drop)
+    }
+}
+
+impl Reader for Session<'_> {
+    fn after(&self, seq: u64, limit: usize) -> Result<Vec<Line>> {
+        let sql = "SELECT seq, chain, json FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
+        self.lines(sql, (signed(seq), signed(limit)))
+    }
+
+    fn tagged(&self, tag: &str, order: Order, limit: usize) -> Result<Vec<Line>> {
+        let direction = match order {
+            Order::OldestFirst => "ASC",
+            Order::NewestFirst => "DESC",
+        };
+        let sql = format!(
+            "SELECT seq, chain, json FROM tags JOIN events USING (seq)
+             WHERE tag = ? ORDER BY tags.seq {direction} LIMIT ?"
+        );
+        self.lines(&sql, (tag, signed(limit)))
+    }
+
+    fn has_tag(&self, tag: &str, seq: u64) -> Result<bool> {
+        let statement =
+            self.transaction.prepare_cached("SELECT 1 FROM tags WHERE tag = ? AND seq = ?");
+        self.file.check(statement.and_then(|mut statement| statement.exists((tag, signed(seq)))))
+    }
+
+    fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>> {
+        // Each word is quoted, so nothing in a query is FTS5 syntax.
+        let words = query.split_whitespace().filter(|word| word.chars().any(char::is_alphanumeric));
+        let phrases: Vec<String> =
+            words.map(|word| format!("\"{}\"*", spaced(&word.replace(['"', '\0'], " ")))).collect();
+        if phrases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sql = "SELECT seq, chain, json FROM words JOIN events ON seq = words.rowid
+                   WHERE words MATCH ? AND words.rowid < ? ORDER BY words.rowid DESC LIMIT ?";
+        self.lines(sql, (phrases.join(" "), signed(before), signed(limit)))
+    }
+
+    fn snapshot(&self) -> Result<Option<String>> {
+        let row = self.transaction.query_row("SELECT json FROM snapshot", [], |row| row.get(0));
+        self.file.check(row.optional())
+    }
+}
+
+impl Writer for Session<'_> {
+    fn append(&self, line: &Line, index: &Index) -> Result<()> {
+        self.execute("INSERT INTO events VALUES (?, ?, ?)", (line.seq, &line.chain, &line.json))?;
+        for tag in &index.tags {
+            self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, line.seq))?;
+        }
+        for (tag, seq) in &index.untag {
+            self.execute("DELETE FROM tags WHERE tag = ? AND seq = ?", (tag, signed(*seq)))?;
+        }
+        if !index.text.is_empty() {
+            let row = (line.seq, spaced(&index.text));
+            self.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", row)?;
+        }
+        Ok(())
+    }
+
+    fn put_snapshot(&self, snapshot: &str) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO snapshot VALUES (1, ?)", [snapshot])
+    }
+
+    fn commit(self: Box<Self>) -> Result<()> {
+        let Self { transaction, lock, file } = *self;
+        file.check(transaction.commit())?;
+        drop(lock);
+        file.signal.ring();
+        Ok(())
+    }
+}
+
+fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
+
+/// Chinese and Japanese put no spaces between words, so each character becomes a word.
+fn spaced(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for c in text.chars() {
+        if matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}') {
+            spaced.extend([' ', c, ' ']);
+        } else {
+            spaced.push(c);
+        }
+    }
+    spaced
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_database_is_in_wal_mode_and_syncs_fully() {
+        let scratch = tempfile::tempdir().unwrap();
+        drop(SqliteStore::open(scratch.path()).unwrap());
+        let store = SqliteStore::open(scratch.path()).unwrap();
+        let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
+        let settings = store.connection.query_row(sql, [], |row| <(String, u8)>::try_from(row));
+        assert_eq!(settings.unwrap(), ("wal".to_owned(), 2));
+    }
+
+    #[test]
+    fn a_newer_format_is_refused_on_opening_and_while_open() {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut running = SqliteStore::open(scratch.path()).unwrap();
+        let newer = Connection::open(scratch.path().join("room.db")).unwrap();
+        newer.pragma_update(None, "user_version", FORMAT + 1).unwrap();
+        for refusal in [SqliteStore::open(scratch.path()).err(), running.write().err()] {
+            assert!(refusal.unwrap().to_string().contains("format 2, from a newer AMR"));
+        }
+    }
+
+    #[test]
+    fn an_abandoned_transaction_leaves_nothing() {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut store = SqliteStore::open(scratch.path()).unwrap();
+        let line = Line { seq: 1, chain: String::new(), json: "{}".into() };
+        store.write().unwrap().append(&line, &Index::default()).unwrap();
+        assert_eq!(store.write().unwrap().after(0, 9).unwrap(), []);
+    }
+}
