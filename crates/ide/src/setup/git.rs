@@ -1,41 +1,52 @@
 //! Keeps files that hold this machine's paths out of commits.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use amr_store::{Result, files};
 
-fn git_says(path: &Path, question: &[&str]) -> bool {
-    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
+/// What git prints in the folder of `path`, if it succeeds.
+fn git(path: &Path, arguments: &[&str]) -> Option<String> {
     let mut git = Command::new("git");
-    git.current_dir(folder).args(question).arg("--").arg(name);
-    git.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    git.status().is_ok_and(|status| status.success())
+    git.current_dir(path.parent()?).args(arguments).stdin(Stdio::null()).stderr(Stdio::null());
+    let output = git.output().ok().filter(|output| output.status.success())?;
+    String::from_utf8(output.stdout).ok()
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub fn tracks(path: &Path) -> bool {
-    git_says(path, &["ls-files", "--error-unmatch"])
+    git(path, &["ls-files", "--error-unmatch", "--", &name(path)]).is_some()
 }
 
-/// Lists the file in a `.gitignore` beside it, which also works before `git init`.
+/// Lists the file in git's own `info/exclude`; or, before `git init`, in a `.gitignore`.
 pub fn keep_out_of_git(path: &Path) -> Result<()> {
-    let ignore = path.with_file_name(".gitignore");
-    let entry = format!("/{}", path.file_name().unwrap_or_default().display());
-    let old = files::read_if_present(&ignore)?;
-    let is_listed = old
-        .as_ref()
-        .is_some_and(|old| String::from_utf8_lossy(old).lines().any(|line| line == entry));
-    if is_listed || git_says(path, &["check-ignore", "--quiet"]) {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).map_err(files::failed("create", folder))?;
+    }
+    let (list, entry) = exclusion(path);
+    let mut content = files::read_if_present(&list)?.unwrap_or_default();
+    if String::from_utf8_lossy(&content).lines().any(|line| line == entry) {
         return Ok(());
     }
-    let mut new = old.unwrap_or_else(|| {
-        b"# Added by amr: these belong to this machine.\n/.gitignore\n".to_vec()
-    });
-    if !new.is_empty() && !new.ends_with(b"\n") {
-        new.push(b'\n');
+    if !content.is_empty() && !content.ends_with(b"\n") {
+        content.push(b'\n');
     }
-    new.extend(format!("{entry}\n").bytes());
-    files::replace_durably(&ignore, &new)
+    content.extend(format!("{entry}\n").bytes());
+    files::replace_durably(&list, &content)
+}
+
+/// The list that can hide the file, and the line that does.
+fn exclusion(path: &Path) -> (PathBuf, String) {
+    let answer = git(path, &["rev-parse", "--git-path", "info/exclude", "--show-prefix"]);
+    match answer.as_deref().and_then(|answer| answer.split_once('\n')) {
+        Some((list, prefix)) => {
+            (path.with_file_name(list), format!("/{}{}", prefix.trim_end(), name(path)))
+        }
+        None => (path.with_file_name(".gitignore"), format!("/{}", name(path))),
+    }
 }

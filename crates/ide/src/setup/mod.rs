@@ -26,7 +26,8 @@ pub(crate) struct ConfigFile {
     path: String,
     relocated_by: Option<Relocation>,
     when: When,
-    /// Objects are merged, lists are added to, and the rest is set. `{amr}` is the program.
+    /// Objects are merged, lists are added to, and the rest is set. `{amr}` is the program's
+    /// path and `{project}` the project's.
     merge: Value,
 }
 
@@ -37,14 +38,14 @@ struct Relocation {
     replaces: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum When {
     Always,
     /// It will hold this machine's paths: written only if git does not track it, then ignored.
     Private,
-    /// Stands in for a private file that git tracks.
-    ProjectFileIsShared,
+    /// Stands in for this private file, if git tracks that.
+    InsteadOf(String),
 }
 
 /// Where the settings are, and the program that they start.
@@ -84,6 +85,21 @@ impl Site {
         Ok(Self { project: project.to_owned(), home, program })
     }
 
+    fn fill(&self, template: &Value) -> Value {
+        let project = self.project.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let fill = |text: &str| {
+            text.replace("{amr}", &self.program.to_string_lossy()).replace("{project}", &project)
+        };
+        match template {
+            Value::String(text) => fill(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, value)| (fill(key), self.fill(value))).collect()
+            }
+            other => other.clone(),
+        }
+    }
+
     fn locate(&self, file: &ConfigFile) -> PathBuf {
         let moved = file.relocated_by.as_ref().and_then(|by| {
             let base = env::var_os(&by.variable).filter(|base| !base.is_empty())?;
@@ -107,23 +123,20 @@ impl Profile {
 
     /// What connecting would change. A file that cannot be understood fails the whole plan.
     pub fn plan(&self, site: &Site) -> Result<Vec<Change>> {
-        let mut changes: Vec<Change> = Vec::new();
+        let mut changes = Vec::new();
         for file in &self.config {
-            let path = site.locate(file);
-            let private = file.when == When::Private;
-            if private && git::tracks(&path) {
-                changes.push(Change {
-                    path,
-                    effect: Effect::LeaveShared,
-                    private: false,
-                    content: String::new(),
-                });
-            } else if file.when != When::ProjectFileIsShared
-                || changes.iter().any(|change| change.effect == Effect::LeaveShared)
-            {
-                let (effect, content) = merged(&path, &with_program(&file.merge, &site.program))?;
-                changes.push(Change { path, effect, private, content });
-            }
+            let (path, private) = (site.locate(file), file.when == When::Private);
+            let (effect, content) = match &file.when {
+                When::InsteadOf(other) if !git::tracks(&site.project.join(other)) => continue,
+                When::Private if git::tracks(&path) => (Effect::LeaveShared, String::new()),
+                _ => merged(&path, &site.fill(&file.merge))?,
+            };
+            changes.push(Change {
+                path,
+                effect,
+                private: private && effect != Effect::LeaveShared,
+                content,
+            });
         }
         Ok(changes)
     }
@@ -140,17 +153,6 @@ impl Change {
             }
             Effect::Unchanged | Effect::LeaveShared => Ok(()),
         }
-    }
-}
-
-fn with_program(template: &Value, program: &Path) -> Value {
-    match template {
-        Value::String(text) => text.replace("{amr}", &program.to_string_lossy()).into(),
-        Value::Array(items) => items.iter().map(|item| with_program(item, program)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, value)| (key.clone(), with_program(value, program))).collect()
-        }
-        other => other.clone(),
     }
 }
 
