@@ -65,7 +65,7 @@ pub fn verify_file(path: &Path) -> Result<Verified> {
     for line in text::lines(path)? {
         replay.accept(&line?)?;
     }
-    replay.finish()
+    replay.finish_file()
 }
 
 /// Restores an exported log as the project's room: all of it, or nothing.
@@ -110,13 +110,8 @@ impl Room {
             return Err(differs());
         }
         log.put_snapshot(&replay.ledger.to_json())?;
-        let verified = replay.finish()?;
-        if verified.events == 0 {
-            return Err(Refusal::new(
-                "The file holds no events.",
-                "Give it what `amr export` printed.",
-            ));
-        }
+        let verified = replay.finish_file()?;
+
         log.commit()?;
         Ok(verified)
     }
@@ -153,6 +148,14 @@ impl Replay {
             return Err(Refusal::new(cause, "Use a log that `amr export` printed."));
         }
         Ok((line, record))
+    }
+
+    /// An empty file is what a failed export leaves.
+    fn finish_file(self) -> Result<Verified> {
+        if self.ledger.state.seq == 0 {
+            return Err(Refusal::new("The file holds no events.", "Export the log again."));
+        }
+        self.finish()
     }
 
     fn finish(self) -> Result<Verified> {

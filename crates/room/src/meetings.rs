@@ -17,6 +17,8 @@ pub struct Agenda {
     pub with: Vec<String>,
     /// Pairs of seat and role.
     pub roles: Vec<(String, String)>,
+    /// What shuffles the labels. Random, unless a simulation must repeat itself.
+    pub shuffle: Option<String>,
 }
 
 /// What the Director is asked to approve.
@@ -31,7 +33,7 @@ pub struct Gate {
 
 impl Room {
     pub fn convene(&mut self, by: &Actor, agenda: Agenda) -> Result<Receipt> {
-        let Agenda { topic, context, rules, with, roles } = agenda;
+        let Agenda { topic, context, rules, with, roles, shuffle } = agenda;
         let rules: Rules = match (&rules, by) {
             (Some(given), Actor::Director) => {
                 rulebook::by_name_or_path(&self.place.project, given)?
@@ -48,7 +50,7 @@ impl Room {
                 [all] if all.trim().eq_ignore_ascii_case("all") => everyone.collect(),
                 _ => with,
             };
-            let shuffle = files::random_hex(16);
+            let shuffle = shuffle.unwrap_or_else(|| files::random_hex(16));
             Ok((Command::Convene(Convening { topic, context, rules, seats, roles, shuffle }), ()))
         })?;
         Ok(receipt)

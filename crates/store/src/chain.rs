@@ -69,10 +69,12 @@ impl Verifier {
         let broken = |what: String| {
             Refusal::new(
                 format!("The log breaks at event {seq}: {what}."),
-                format!(
-                    "The first {} events are sound; take the rest from another copy.",
-                    self.settled
-                ),
+                match self.settled {
+                    0 => "Use an unchanged copy of what `amr export` printed.".to_owned(),
+                    sound => {
+                        format!("It is sound up to event {sound}; take the rest from another copy.")
+                    }
+                },
             )
         };
         let Ok(Value::Object(mut fields)) = serde_json::from_str(json) else {

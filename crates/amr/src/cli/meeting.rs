@@ -15,7 +15,14 @@ use super::{
 pub fn convene(cli: &mut Invocation, args: Meet) -> Result<()> {
     let context = args.context.iter().map(|path| attach(path)).collect::<Result<_>>()?;
     let with = args.with.into_iter().filter(|seat| !seat.trim().is_empty()).collect();
-    let agenda = Agenda { topic: args.topic, context, rules: args.rules, with, roles: args.role };
+    let agenda = Agenda {
+        topic: args.topic,
+        context,
+        rules: args.rules,
+        with,
+        roles: args.role,
+        shuffle: None,
+    };
     let as_json = cli.global.json;
     let (room, me) = cli.create()?;
     let receipt = room.convene(&me, agenda)?;

@@ -121,7 +121,7 @@ fn convene(room: &mut Room, me: &Actor, arguments: &Arguments) -> Result<Reply> 
         context: context.into_iter().collect(),
         rules: arguments.text("rules"),
         with: arguments.list("with", ','),
-        roles: Vec::new(),
+        ..Agenda::default()
     };
     let receipt = room.convene(me, agenda)?;
     Ok(with_remarks(format!("Convened {}", room.meeting(&receipt.id)?.summary), &receipt))

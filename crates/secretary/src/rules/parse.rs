@@ -54,7 +54,8 @@ const DEFAULT_REVISIONS: u32 = 2;
 
 /// Reads a rules file. `default_name` stands in when it has no `name`.
 pub fn parse(text: &str, default_name: &str) -> Result<Rules, Mistake> {
-    let root = yaml::load(text)?;
+    // Text copied from a web page often has no-break spaces, which YAML takes for letters.
+    let root = yaml::load(&text.replace('\u{a0}', " "))?;
     let fields = root.fields(&RULES)?;
     let mut rules = Rules {
         name: fields.read("name", name)?.unwrap_or_else(|| words::one_line(default_name)),
@@ -150,7 +151,9 @@ fn default_from(collect: Collect, rules: &Rules) -> Vec<String> {
 fn role_names(node: &Node, rules: &Rules, also: &[&str]) -> Result<Vec<String>, Mistake> {
     let known: Vec<&str> =
         rules.roles.iter().map(|role| role.name.as_str()).chain(also.iter().copied()).collect();
-    let resolve = |item: &Node| Ok(known[position(item, &known, "role defined")?].to_owned());
+    let resolve = |item: &Node| {
+        Ok(known[position(item, &known, "a role that these rules define")?].to_owned())
+    };
     node.items().iter().map(resolve).collect()
 }
 
@@ -158,7 +161,7 @@ fn position(node: &Node, known: &[&str], what: &str) -> Result<usize, Mistake> {
     let given = name(node)?;
     known.iter().position(|name| keyword(name) == keyword(&given)).ok_or_else(|| {
         let remedy = words::suggest(&given, known.iter().copied());
-        node.mistake(format!("There is no {what} as `{given}`."), remedy)
+        node.mistake(format!("`{given}` is not {what}."), remedy)
     })
 }
 
@@ -207,7 +210,7 @@ fn revise(
     if let Some(target) = fields.get("back_to") {
         let earlier = rules.phases.iter().map(|phase| phase.name.as_str());
         let known: Vec<&str> = earlier.chain([name]).collect();
-        revise.back_to = position(target, &known, "phase up to this one known")?;
+        revise.back_to = position(target, &known, "this phase or an earlier one")?;
     }
     let times = fields.read("times", |node| node.number(0, limits::REVISIONS as usize))?;
     revise.times = times.map_or(DEFAULT_REVISIONS, |times| times as u32);

@@ -38,6 +38,19 @@ enum Value {
 }
 
 pub fn load(text: &str) -> Result<Node, Mistake> {
+    // At the depth limit the parser needs more stack than a thread has, above all on Windows.
+    const STACK_BYTES: usize = 32 * 1024 * 1024;
+    std::thread::scope(|scope| {
+        let parser =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || parse(text));
+        parser
+            .expect("a thread can be started")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn parse(text: &str) -> Result<Node, Mistake> {
     limits::check_size("file", text.len(), limits::YAML_BYTES).map_err(|refusal| {
         Mistake::new(Location::UNKNOWN, Refusal::new(refusal.cause, "Is this the right file?"))
     })?;
@@ -55,7 +68,10 @@ pub fn load(text: &str) -> Result<Node, Mistake> {
         let place = error.location().unwrap_or(Location::UNKNOWN);
         let said = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let said = gist(said.split(" at line ").next().unwrap_or_default(), 160);
-        let remedy = if error.budget_breach().is_some() || said.contains("limit") {
+        let remedy = if error.budget_breach().is_some()
+            || said.contains("too complex")
+            || said.contains("limit")
+        {
             format!("Keep it under {} levels deep, with few aliases.", limits::YAML_DEPTH)
         } else {
             "Indent with spaces, close every bracket and quote, give each key once, and put \

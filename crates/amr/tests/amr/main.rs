@@ -1,0 +1,34 @@
+//! The `amr` binary, as IDEs and people run it.
+
+mod archive;
+mod commands;
+mod init;
+mod layers;
+mod mail;
+mod meetings;
+mod place;
+mod protocol;
+mod seats;
+
+use amr_testkit::{Client, Scratch};
+use serde_json::json;
+
+fn scratch() -> Scratch {
+    Scratch::new(env!("CARGO_BIN_EXE_amr"))
+}
+
+/// A room with Codex and Claude Code seated.
+fn pair() -> (Scratch, Client, Client) {
+    let scratch = scratch();
+    let (codex, claude) = (scratch.connect("codex-mcp-client"), scratch.connect("claude-code"));
+    (scratch, codex, claude)
+}
+
+fn submit(client: &mut Client, kind: &str, body: &str) -> String {
+    client.ok("submit", json!({ "kind": kind, "body": body }))
+}
+
+fn vote(client: &mut Client, choice: &str) -> String {
+    client.ok("read", json!({}));
+    client.ok("vote", json!({ "choice": choice, "reason": format!("I like {choice}.") }))
+}

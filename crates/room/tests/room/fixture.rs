@@ -1,0 +1,85 @@
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering},
+};
+
+use amr_room::{Agenda, Client, Page, Place, Reading, Result, Room};
+use amr_secretary::{Actor, Receipt, Work, rules::Collect};
+use jiff::Timestamp;
+use tempfile::TempDir;
+
+pub const DIRECTOR: &Actor = &Actor::Director;
+
+pub struct Fixture {
+    pub room: Room,
+    pub place: Place,
+    pub seats: Vec<Actor>,
+    seconds: Arc<AtomicI64>,
+    pub folder: TempDir,
+}
+
+impl Fixture {
+    /// A seat's IDE is its name up to any hyphen.
+    pub fn new(names: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let place = Place::throwaway(folder.path()).unwrap();
+        let seconds = Arc::new(AtomicI64::new(1_800_000_000));
+        let clock = seconds.clone();
+        let mut room = Room::create(&place)
+            .unwrap()
+            .with_clock(move || Timestamp::from_second(clock.load(Ordering::Relaxed)).unwrap());
+        for name in names {
+            let ide = name.split('-').next().unwrap().to_owned();
+            room.take_seat(
+                &Client { ide, named_seat: Some((*name).into()), ..Client::default() },
+                &mut None,
+            )
+            .unwrap();
+        }
+        let seats = names.iter().map(|name| Actor::Seat((*name).into())).collect();
+        Self { room, place, seats, seconds, folder }
+    }
+
+    pub fn pass(&self, seconds: i64) {
+        self.seconds.fetch_add(seconds, Ordering::Relaxed);
+    }
+
+    pub fn agenda(rules: &str) -> Agenda {
+        Agenda {
+            topic: "How do we shard?".into(),
+            rules: Some(rules.into()),
+            with: vec!["all".into()],
+            ..Agenda::default()
+        }
+    }
+
+    pub fn submit(&mut self, seat: usize, kind: Collect, body: &str) -> Result<Receipt> {
+        self.room.submit(
+            &self.seats[seat],
+            Work { meeting: None, kind, body: body.into(), actions: Vec::new() },
+        )
+    }
+
+    pub fn vote(&mut self, seat: usize, choice: &str, reason: &str) -> Result<Receipt> {
+        self.room.vote(&self.seats[seat], None, choice.into(), reason.into())
+    }
+
+    pub fn read(&mut self, seat: usize, reading: Reading) -> Result<Page> {
+        self.room.read(&self.seats[seat], &reading, 8_000)
+    }
+
+    /// Every page of what the seat's duty needs.
+    pub fn read_all(&mut self, seat: usize, meeting: Option<String>) -> Result<Vec<Page>> {
+        let mut pages =
+            vec![self.read(seat, Reading { meeting: meeting.clone(), ..Reading::default() })?];
+        while let Some(offset) = pages.last().unwrap().next_offset {
+            pages.push(
+                self.read(
+                    seat,
+                    Reading { offset, meeting: meeting.clone(), ..Reading::default() },
+                )?,
+            );
+        }
+        Ok(pages)
+    }
+}

@@ -1,0 +1,5 @@
+//! The room on a real store, with a clock that the tests move.
+
+mod fixture;
+mod reading;
+mod simulation;

@@ -1,0 +1,520 @@
+//! Random meetings with late, repeated and out-of-turn calls and vanishing seats, checked
+//! against the invariants. `AMR_SIMULATION_SEEDS=100..200` runs other seeds.
+//!
+//! The checks work from the log and from what seats are shown, never from the secretary's
+//! own idea of what is sealed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Debug,
+    fs,
+};
+
+use amr_room::{Agenda, Outgoing, Place, Reading, Result, Room};
+use amr_secretary::{
+    Actor, AlertKind, Choice, Ending, Event, MeetingEvent, Record, Steer, Work,
+    rules::{BUILT_IN, Collect, Keyword, Rules},
+};
+use fastrand::Rng;
+
+use crate::fixture::{DIRECTOR, Fixture};
+
+const SEATS: [&str; 4] = ["codex", "codex-2", "claude", "gemini"];
+const STEPS: usize = 160;
+
+/// A text, known by a word that occurs nowhere else.
+struct Secret {
+    word: String,
+    /// Those who may see it while `sealed_in` lasts; for mail, for ever.
+    knowers: Vec<Actor>,
+    /// A meeting, and how many phases it had started.
+    sealed_in: Option<(String, usize)>,
+}
+
+#[derive(Default)]
+struct Watched {
+    rules: Option<Rules>,
+    phases: Vec<String>,
+    ending: Option<Ending>,
+    by_seat: bool,
+    /// The words of the proposals, by item.
+    words: BTreeMap<String, (String, Actor)>,
+    table: Vec<String>,
+    voters: BTreeSet<String>,
+    gate: Option<String>,
+    was_approved: bool,
+}
+
+struct Simulation {
+    fixture: Fixture,
+    rng: Rng,
+    log: Vec<Record>,
+    meetings: BTreeMap<String, Watched>,
+    secrets: Vec<Secret>,
+    shown: [String; SEATS.len()],
+    mail_taken: [Vec<String>; SEATS.len()],
+    vanished: Option<usize>,
+}
+
+#[test]
+fn random_meetings_keep_the_invariants() {
+    let seeds = std::env::var("AMR_SIMULATION_SEEDS").unwrap_or_else(|_| "0..16".into());
+    let (first, last) = seeds.split_once("..").unwrap();
+    let mut seen = BTreeSet::new();
+    for seed in first.parse::<u64>().unwrap()..last.parse().unwrap() {
+        println!("seed {seed}");
+        let mut simulation = Simulation::new(seed);
+        (0..STEPS).for_each(|_| simulation.step());
+        simulation.finish_every_meeting();
+        simulation.check_mail();
+        simulation.check_replay();
+        for record in &simulation.log {
+            let event = serde_json::to_value(record).unwrap();
+            seen.extend(
+                ["/type", "/alert/kind", "/ending"]
+                    .iter()
+                    .filter_map(|at| Some(event.pointer(at)?.as_str()?.to_owned())),
+            );
+        }
+    }
+    let steps = [
+        "approved",
+        "rejected",
+        "advanced",
+        "extended",
+        "paused",
+        "resumed",
+        "recast",
+        "decided",
+        "adopted",
+        "cancelled",
+    ];
+    let alerts = [
+        AlertKind::Stalled,
+        AlertKind::DuplicateVote,
+        AlertKind::ApprovalTimeout,
+        AlertKind::Undecided,
+    ];
+    for expected in steps.into_iter().chain(alerts.map(Keyword::word)) {
+        assert!(seen.contains(expected), "no run reached `{expected}`");
+    }
+}
+
+impl Simulation {
+    fn new(seed: u64) -> Self {
+        let (shown, mail_taken) = Default::default();
+        let (fixture, rng) = (Fixture::new(&SEATS), Rng::with_seed(seed));
+        let mut simulation = Self {
+            fixture,
+            rng,
+            log: Vec::new(),
+            meetings: BTreeMap::new(),
+            secrets: Vec::new(),
+            shown,
+            mail_taken,
+            vanished: None,
+        };
+        let rules = simulation.random_rules();
+        let folder = simulation.fixture.place.project.join(".amr/rules");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("random.yaml"), rules).unwrap();
+        simulation
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn random_rules(&mut self) -> String {
+        let mut yaml = "roles:\n  member: { can: [speak, draft, review, vote, final] }\n  observer: { can: [speak] }\nphases:\n".to_owned();
+        for place in 0..self.rng.usize(2..6) {
+            let collect = if place == 0 {
+                "draft"
+            } else {
+                self.pick(&["draft", "review", "vote", "vote", "final"])
+            };
+            let rule = format!(
+                "rule: {}, ",
+                self.pick(&["majority", "plurality", "two_thirds", "unanimous"])
+            );
+            yaml += &format!(
+                "  - {{ name: p{place}, collect: {collect}, from: member, {}sealed: {}, anonymous: {}, approval: {}, deadline: 10m, on_deadline: {}, quorum: {}, revise: {{ back_to: p{}, times: 1 }} }}\n",
+                if collect == "vote" { &rule } else { "" },
+                self.rng.bool(),
+                self.rng.bool(),
+                self.rng.u8(..4) == 0,
+                self.pick(&["wait", "advance", "advance_with_quorum", "cancel"]),
+                self.pick(&["majority", "all", "1", "{ ides: 2 }"]),
+                self.rng.usize(..=place),
+            );
+        }
+        yaml
+    }
+
+    fn word(&mut self) -> String {
+        std::iter::repeat_with(|| self.rng.lowercase()).take(14).collect()
+    }
+
+    fn open_meetings(&self) -> Vec<String> {
+        self.meetings
+            .iter()
+            .filter(|(_, meeting)| meeting.ending.is_none())
+            .map(|(id, _)| id.clone())
+            .collect()
+    }
+
+    fn step(&mut self) {
+        let seat = self.rng.usize(..SEATS.len());
+        let open = self.open_meetings();
+        let meeting = self.rng.choice(&open).cloned();
+        match (self.rng.u8(..100), meeting) {
+            (_, None) | (0..2, _) => self.convene(seat),
+            (2..4, _) => self.vanished = self.rng.bool().then_some(seat),
+            (4..8, _) => self.fixture.pass(self.rng.choice([60, 400, 1_000, 8 * 3_600]).unwrap()),
+            (8..10, _) => self.fixture.room = self.fixture.room.reopen().unwrap(),
+            (10..20, Some(meeting)) => self.direct(&meeting),
+            _ if self.vanished == Some(seat) => {}
+            (20..27, _) => self.send(seat),
+            (27..34, _) => drop(self.take_mail(seat)),
+            (34..42, Some(meeting)) => self.pry(seat, &meeting),
+            (42..54, Some(meeting)) => {
+                let kind = self.pick(&[
+                    Collect::Draft,
+                    Collect::Review,
+                    Collect::Vote,
+                    Collect::Vote,
+                    Collect::Final,
+                ]);
+                self.deliver(seat, &meeting, kind);
+            }
+            _ => {
+                for duty in self.fixture.room.due(SEATS[seat]).unwrap().1 {
+                    let pages = self.fixture.read_all(seat, Some(duty.meeting.clone()));
+                    self.show(seat, &pages);
+                    self.deliver(seat, &duty.meeting, duty.kind);
+                }
+            }
+        }
+        self.follow_log();
+    }
+
+    fn convene(&mut self, seat: usize) {
+        let rules = if self.rng.bool() { "random" } else { self.pick(&BUILT_IN).0 };
+        let by = if self.rng.bool() { DIRECTOR.clone() } else { self.fixture.seats[seat].clone() };
+        let with = SEATS[self.rng.usize(..3)..].iter().map(|name| (*name).to_owned()).collect();
+        let shuffle = Some(self.word());
+        self.fixture.room.convene(&by, Agenda { with, shuffle, ..Fixture::agenda(rules) }).unwrap();
+    }
+
+    fn deliver(&mut self, seat: usize, meeting: &str, kind: Collect) {
+        let (me, word, meeting) =
+            (self.fixture.seats[seat].clone(), self.word(), Some(meeting.to_owned()));
+        let choice = self.pick(&["A", "A", "A", "A", "B", "approve", "reject", "abstain"]);
+        for _ in 0..self.rng.usize(1..3) {
+            self.fixture.room.keep_time().unwrap();
+            self.follow_log();
+            let before = self.log.len();
+            let answer = match kind {
+                Collect::Vote => {
+                    self.fixture.room.vote(&me, meeting.clone(), choice.into(), word.clone())
+                }
+                kind => self.fixture.room.submit(
+                    &me,
+                    Work {
+                        meeting: meeting.clone(),
+                        kind,
+                        body: word.clone(),
+                        actions: Vec::new(),
+                    },
+                ),
+            };
+            self.show(seat, &answer);
+            let is_second_ballot = |record: &Record| matches!(&record.event, Event::AlertRaised { alert } if alert.kind == AlertKind::DuplicateVote);
+            assert!(
+                answer.is_ok() || self.log[before..].iter().all(is_second_ballot),
+                "a refusal changed the room"
+            );
+            // Retried into the next phase, the same word would be two texts.
+            if self.log[before..].iter().any(|record| {
+                matches!(
+                    record.event,
+                    Event::Meeting { event: MeetingEvent::PhaseFinished { .. }, .. }
+                )
+            }) {
+                break;
+            }
+        }
+    }
+
+    fn direct(&mut self, meeting: &str) {
+        let by =
+            if self.rng.u8(..8) == 0 { self.fixture.seats[0].clone() } else { DIRECTOR.clone() };
+        let room = &mut self.fixture.room;
+        let answer = match room.gate(DIRECTOR, meeting) {
+            Ok(_) if self.rng.u8(..4) == 0 => return self.fixture.pass(2_000),
+            Ok(gate) if self.rng.bool() => room.approve(&by, &gate.id, &gate.hash, String::new()),
+            Ok(gate) => room.reject(&by, &gate.id, &gate.hash, "Again.".into()),
+            Err(_) => {
+                let seat = SEATS[self.rng.usize(..SEATS.len())].to_owned();
+                let steer = match self.rng.u8(..12) {
+                    _ if room.meeting(meeting).unwrap().state == "paused" => Steer::Resume,
+                    0 => Steer::Pause,
+                    1 => Steer::Cancel,
+                    2 | 3 => Steer::Extend { by: None },
+                    4 => Steer::Recast { roles: Vec::new(), drop: vec![seat] },
+                    5 | 6 => Steer::Recast {
+                        roles: vec![(
+                            seat,
+                            self.rng.choice(["observer", "critic", "winner"]).unwrap().into(),
+                        )],
+                        drop: Vec::new(),
+                    },
+                    7 | 8 => Steer::Advance,
+                    _ => Steer::Decide { choice: "A".into() },
+                };
+                room.steer(&by, meeting, steer, String::new())
+            }
+        };
+        assert!(by == *DIRECTOR || answer.is_err(), "a seat did what is the Director's");
+    }
+
+    fn send(&mut self, seat: usize) {
+        let (to, word) = (self.pick(&["all", "codex", "claude", "gemini", "nobody"]), self.word());
+        let outgoing = Outgoing { key: Some(word.clone()), ..Outgoing::new(to, &word) };
+        let me = &self.fixture.seats[seat];
+        let ids =
+            [(); 2].map(|()| self.fixture.room.send(me, outgoing.clone()).map(|sent| sent.id));
+        assert_eq!(ids[0], ids[1]);
+    }
+
+    fn take_mail(&mut self, seat: usize) -> usize {
+        let inbox = self
+            .fixture
+            .room
+            .inbox(&self.fixture.seats[seat], self.rng.usize(1_000..4_000))
+            .unwrap();
+        self.show(seat, &inbox);
+        self.mail_taken[seat].extend(inbox.messages.into_iter().map(|mail| mail.id));
+        inbox.more
+    }
+
+    /// Tries every door, knowing the ids and the words that it should not.
+    fn pry(&mut self, seat: usize, meeting: &str) {
+        let me = self.fixture.seats[seat].clone();
+        let ids = self.log.iter().rev().take(12).flat_map(|record| match &record.event {
+            Event::Meeting { meeting, event: MeetingEvent::Submitted { id, .. } } => {
+                vec![id.clone(), meeting.clone()]
+            }
+            _ => vec![record.seq.to_string()],
+        });
+        let by_id = ids
+            .chain(["A", "B", "final", "mail"].map(String::from))
+            .map(|id| Reading { id: Some(id), ..Reading::default() });
+        let by_word = self.secrets.iter().rev().take(5).map(|secret| Reading {
+            query: Some(secret.word[..9].to_owned()),
+            ..Reading::default()
+        });
+        for reading in by_id.chain(by_word).chain([Reading::default()]).collect::<Vec<_>>() {
+            let page =
+                self.fixture.read(seat, Reading { meeting: Some(meeting.to_owned()), ..reading });
+            self.show(seat, &page);
+        }
+        let room = &mut self.fixture.room;
+        let doors = (room.status(&me), room.minutes(&me, meeting), room.gate(&me, meeting));
+        assert!(room.export(&me, 0, |_, _| Ok(())).is_err());
+        self.show(seat, &doors);
+    }
+
+    /// Notes what a seat was shown, and checks it against the log as it is now.
+    fn show(&mut self, seat: usize, what: &impl Debug) {
+        let text = format!("{what:?}");
+        self.shown[seat].push_str(&text);
+        self.follow_log();
+        for secret in
+            self.secrets.iter().filter(|secret| !secret.knowers.contains(&self.fixture.seats[seat]))
+        {
+            let is_sealed = secret.sealed_in.as_ref().is_none_or(|(id, phases)| {
+                let meeting = &self.meetings[id];
+                meeting.phases.len() == *phases
+                    && meeting.ending.is_none_or(|ending| ending == Ending::Cancelled)
+            });
+            assert!(
+                !is_sealed || !text.contains(&secret.word),
+                "{} was shown a sealed or private text: {text}",
+                SEATS[seat]
+            );
+        }
+    }
+
+    fn follow_log(&mut self) {
+        let (mut fresh, seen) = (Vec::new(), self.log.len() as u64);
+        self.fixture
+            .room
+            .export(DIRECTOR, seen, |record, _| {
+                fresh.push(record.clone());
+                Ok(())
+            })
+            .unwrap();
+        for record in fresh {
+            assert_eq!(record.seq, self.log.len() as u64 + 1);
+            match &record.event {
+                Event::MessageSent(message) if record.by != Actor::Secretary => {
+                    let knowers =
+                        [&message.recipients[..], std::slice::from_ref(&record.by)].concat();
+                    assert!(
+                        self.secrets.iter().all(|secret| secret.word != message.body),
+                        "one key sent twice"
+                    );
+                    self.secrets.push(Secret {
+                        word: message.body.clone(),
+                        knowers,
+                        sealed_in: None,
+                    });
+                }
+                Event::Meeting { meeting, event } => {
+                    self.check_meeting_event(meeting, &record.by, event)
+                }
+                _ => {}
+            }
+            self.log.push(record);
+        }
+    }
+
+    fn check_meeting_event(&mut self, id: &str, by: &Actor, event: &MeetingEvent) {
+        let meeting = self.meetings.entry(id.to_owned()).or_default();
+        assert!(meeting.ending.is_none(), "{id} changed after it had ended");
+        let phase = meeting
+            .rules
+            .as_ref()
+            .and_then(|rules| {
+                rules.phases.iter().find(|phase| Some(&phase.name) == meeting.phases.last())
+            })
+            .cloned();
+        if let MeetingEvent::Submitted { body: word, .. } | MeetingEvent::Voted { reason: word, .. } =
+            event
+            && phase.as_ref().unwrap().sealed
+        {
+            self.secrets.push(Secret {
+                word: word.clone(),
+                knowers: vec![by.clone()],
+                sealed_in: Some((id.to_owned(), meeting.phases.len())),
+            });
+        }
+        match event {
+            MeetingEvent::Convened { rules, .. } => {
+                (meeting.rules, meeting.by_seat) = (Some(rules.clone()), by != DIRECTOR)
+            }
+            MeetingEvent::PhaseStarted { phase, table, .. } => {
+                assert!(meeting.gate.is_none(), "{id} went through a shut gate");
+                meeting.phases.push(phase.clone());
+                meeting.table = table.iter().map(|entry| entry.item.clone()).collect();
+                meeting.voters.clear();
+                meeting.was_approved = false;
+            }
+            MeetingEvent::Submitted { id, kind, body, .. } => {
+                assert_eq!((*kind, &meeting.gate), (phase.unwrap().collect, &None));
+                meeting.words.insert(id.clone(), (body.clone(), by.clone()));
+            }
+            MeetingEvent::Voted { choice, .. } => {
+                assert_eq!(phase.unwrap().collect, Collect::Vote);
+                assert!(meeting.voters.insert(by.to_string()), "{by} voted twice");
+                let shown = &self.shown[SEATS.iter().position(|name| *name == by.name()).unwrap()];
+                let has_read = |item: &String| {
+                    meeting.words[item].1 == *by || shown.contains(&meeting.words[item].0)
+                };
+                assert!(
+                    *choice == Choice::Abstain || meeting.table.iter().all(has_read),
+                    "{by} voted unread"
+                );
+            }
+            // A seat that is cast out loses its ballot, and may vote if it is cast back in.
+            MeetingEvent::Recast { .. } => meeting.voters.clear(),
+            MeetingEvent::ApprovalRequested { hash, .. } => meeting.gate = Some(hash.clone()),
+            MeetingEvent::Approved { hash, .. } | MeetingEvent::Rejected { hash, .. } => {
+                assert_eq!((by, meeting.gate.take().as_ref()), (DIRECTOR, Some(hash)));
+                meeting.was_approved = matches!(event, MeetingEvent::Approved { .. });
+            }
+            MeetingEvent::Closed { ending, .. } => {
+                let is_gated = meeting.by_seat || phase.unwrap().approval.is_some();
+                assert!(
+                    *ending != Ending::Adopted || !is_gated || meeting.was_approved,
+                    "{id} was adopted unapproved"
+                );
+                meeting.ending = Some(*ending);
+            }
+            _ => {}
+        }
+    }
+
+    /// With everyone back and a willing Director, no meeting is stuck.
+    fn finish_every_meeting(&mut self) {
+        for id in self.open_meetings() {
+            for turn in 0.. {
+                assert!(turn < 200, "{id} never ends");
+                let meeting = self.fixture.room.meeting(&id).unwrap();
+                let owing = meeting
+                    .next
+                    .first()
+                    .and_then(|name| SEATS.iter().position(|seat| seat == name));
+                let room = &mut self.fixture.room;
+                let mut steer = |steer| room.steer(DIRECTOR, &id, steer, String::new());
+                let done: Result<_> = match (meeting.state, owing) {
+                    ("closed" | "cancelled", _) => break,
+                    ("paused", _) => steer(Steer::Resume),
+                    (_, Some(seat)) => {
+                        let pages = self.fixture.read_all(seat, Some(id.clone()));
+                        self.show(seat, &pages);
+                        let duties = self.fixture.room.due(SEATS[seat]).unwrap().1;
+                        self.deliver(
+                            seat,
+                            &id,
+                            duties.iter().find(|duty| duty.meeting == id).unwrap().kind,
+                        );
+                        continue;
+                    }
+                    _ if !meeting.choices.is_empty() => {
+                        steer(Steer::Decide { choice: meeting.choices[0].to_string() })
+                    }
+                    _ => steer(Steer::Advance).or_else(|_| {
+                        let gate = room.gate(DIRECTOR, &id)?;
+                        room.approve(DIRECTOR, &id, &gate.hash, String::new())
+                    }),
+                };
+                done.unwrap();
+            }
+        }
+        assert_eq!(self.fixture.room.status(DIRECTOR).unwrap().alerts, []);
+        self.follow_log();
+    }
+
+    /// Every message reached each recipient once, in order.
+    fn check_mail(&mut self) {
+        for seat in 0..SEATS.len() {
+            while self.take_mail(seat) > 0 {}
+            let sent = self.log.iter().filter_map(|record| match &record.event {
+                Event::MessageSent(message)
+                    if message.recipients.contains(&self.fixture.seats[seat]) =>
+                {
+                    Some(message.id.clone())
+                }
+                _ => None,
+            });
+            assert_eq!(self.mail_taken[seat], sent.collect::<Vec<_>>());
+        }
+    }
+
+    fn check_replay(&mut self) {
+        let room = &mut self.fixture.room;
+        assert_eq!(room.verify().unwrap().events, self.log.len() as u64);
+        let elsewhere = Place::throwaway(&self.fixture.folder.path().join("copy")).unwrap();
+        amr_room::import(&elsewhere, &room.transcript_path(), false).unwrap();
+        let copy = Room::open(&elsewhere).unwrap().unwrap();
+        for file in ["state.json", "transcript.jsonl"] {
+            assert!(
+                fs::read(room.folder().join(file)).unwrap()
+                    == fs::read(copy.folder().join(file)).unwrap(),
+                "{file} differs"
+            );
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The secretary, on a clock that the tests move.
+
+mod deadlines;
+mod meetings;
+mod rules;
+mod steering;
+mod table;
+mod votes;

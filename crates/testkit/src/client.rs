@@ -1,0 +1,154 @@
+use std::{
+    io::{BufRead, BufReader, Write},
+    process::{Child, ChildStdin, Command, Stdio},
+    sync::mpsc::{self, Receiver},
+};
+
+use serde_json::{Value, json};
+
+use crate::{PATIENCE, eventually};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Generation {
+    /// Up to 2025-11-25: a handshake, then requests.
+    Initialize,
+    /// From 2026-07-28: no handshake, and the client names itself in every request.
+    Discover,
+}
+
+/// Speaks MCP by hand, so that tests see the very bytes that an IDE would.
+pub struct Client {
+    pub server: Child,
+    /// The result of the first request.
+    pub greeting: Value,
+    /// Sent as `_meta` with every later request.
+    pub meta: Value,
+    input: Option<ChildStdin>,
+    output: Receiver<String>,
+    last_id: u64,
+}
+
+#[derive(Debug)]
+pub struct ToolResult {
+    pub is_error: bool,
+    pub text: String,
+}
+
+impl Client {
+    pub fn start(command: &mut Command, name: &str, generation: Generation) -> Self {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (sender, output) = mpsc::channel();
+        let lines = BufReader::new(server.stdout.take().unwrap()).lines();
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        let input = server.stdin.take();
+        let mut client =
+            Self { server, greeting: Value::Null, meta: json!({}), input, output, last_id: 0 };
+        let info = json!({ "name": name, "version": "1" });
+        if generation == Generation::Initialize {
+            let params =
+                json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info });
+            client.greeting = client.request("initialize", params);
+            client.notify("notifications/initialized", json!({}));
+        } else {
+            client.meta = json!({
+                "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+                "io.modelcontextprotocol/clientInfo": info,
+                "io.modelcontextprotocol/clientCapabilities": {},
+            });
+            client.greeting = client.request("server/discover", json!({}));
+        }
+        client
+    }
+
+    fn write(&mut self, message: &Value) {
+        self.input.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.write(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+    }
+
+    fn send(&mut self, method: &str, mut params: Value) -> u64 {
+        self.last_id += 1;
+        params["_meta"] = self.meta.clone();
+        self.write(
+            &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }),
+        );
+        self.last_id
+    }
+
+    #[track_caller]
+    fn receive(&mut self, id: u64) -> Value {
+        loop {
+            let line = self.output.recv_timeout(PATIENCE).expect("the server answers");
+            let mut message: Value =
+                serde_json::from_str(&line).expect("stdout carries only the protocol");
+            if message["id"] == id {
+                assert!(message["error"].is_null(), "a protocol error: {message}");
+                return message["result"].take();
+            }
+        }
+    }
+
+    #[track_caller]
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.send(method, params);
+        self.receive(id)
+    }
+
+    /// Starts a call without waiting for it, and gives its id.
+    pub fn begin(&mut self, tool: &str, arguments: Value) -> u64 {
+        self.send("tools/call", json!({ "name": tool, "arguments": arguments }))
+    }
+
+    /// Also holds every result to the rules that all results share.
+    #[track_caller]
+    pub fn finish(&mut self, id: u64) -> ToolResult {
+        let result = self.receive(id);
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        assert!(result.get("structuredContent").is_none());
+        assert!(text.len() < 10_000, "a result of {} bytes", text.len());
+        ToolResult { is_error: result["isError"] == true, text }
+    }
+
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, arguments: Value) -> ToolResult {
+        let id = self.begin(tool, arguments);
+        self.finish(id)
+    }
+
+    #[track_caller]
+    pub fn ok(&mut self, tool: &str, arguments: Value) -> String {
+        let result = self.call(tool, arguments);
+        assert!(!result.is_error, "{tool} was refused: {}", result.text);
+        result.text
+    }
+
+    #[track_caller]
+    pub fn refused(&mut self, tool: &str, arguments: Value) -> String {
+        let result = self.call(tool, arguments);
+        assert!(result.is_error, "{tool} was accepted: {}", result.text);
+        result.text
+    }
+
+    /// Ends the server's input, as a dying IDE does.
+    pub fn hang_up(&mut self) {
+        self.input = None;
+    }
+
+    /// Hangs up, and expects the server to exit cleanly by itself.
+    #[track_caller]
+    pub fn close(mut self) {
+        self.hang_up();
+        assert!(eventually("the server exits", || self.server.try_wait().unwrap()).success());
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}

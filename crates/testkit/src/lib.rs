@@ -1,0 +1,35 @@
+//! Scratch projects and a bare MCP client, for tests of the `amr` binary.
+
+mod client;
+mod scratch;
+
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Generation, ToolResult};
+pub use scratch::{Outcome, Running, Scratch};
+
+/// Long enough for a loaded machine. No test passes because of how long something took.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Waits until `check` gives a value.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, wanted: &str) {
+    assert!(text.contains(wanted), "expected {wanted:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, unwanted: &str) {
+    assert!(!text.contains(unwanted), "did not expect {unwanted:?} in:\n{text}");
+}

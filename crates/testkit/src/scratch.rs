@@ -1,0 +1,205 @@
+use std::{
+    env,
+    ffi::OsStr,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{Client, Generation, eventually};
+
+/// A git project with a home of its own. Whatever runs in it gets a cleared environment.
+pub struct Scratch {
+    root: TempDir,
+    pub amr: PathBuf,
+    pub home: PathBuf,
+    pub project: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// A process whose output goes to files. It is killed when this is dropped.
+pub struct Running {
+    pub child: Child,
+    output: TempDir,
+}
+
+impl Scratch {
+    pub fn new(amr: impl Into<PathBuf>) -> Self {
+        let root = tempfile::Builder::new().prefix("amr").tempdir().unwrap();
+        let real =
+            if cfg!(unix) { root.path().canonicalize().unwrap() } else { root.path().into() };
+        let scratch =
+            Self { amr: amr.into(), home: real.join("home"), project: real.join("shop"), root };
+        fs::create_dir(&scratch.home).unwrap();
+        fs::create_dir(&scratch.project).unwrap();
+        scratch.git(&["init", "--quiet"]);
+        scratch
+    }
+
+    /// A path beside the project and the home.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.project).env_clear().stdin(Stdio::null());
+        command.envs(
+            ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))),
+        );
+        command
+            .env("HOME", &self.home)
+            .env("USERPROFILE", &self.home)
+            .env("AMR_HOME", self.home.join("rooms"));
+        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    pub fn amr(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(&self.amr);
+        command.args(arguments);
+        command
+    }
+
+    /// Runs `amr`, expects success, and gives what it printed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &[&str]) -> String {
+        Outcome::of(&mut self.amr(arguments)).success()
+    }
+
+    /// Runs `amr`, expects a refusal, and gives its text.
+    #[track_caller]
+    pub fn refused(&self, arguments: &[&str]) -> String {
+        Outcome::of(&mut self.amr(arguments)).refusal()
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&Outcome::of(self.amr(arguments).arg("--json")).success()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn status(&self) -> Value {
+        self.json(&["status"])
+    }
+
+    /// The seat's entry in `amr status --json`, or null.
+    pub fn seat(&self, name: &str) -> Value {
+        let status = self.status();
+        status["seats"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|seat| seat["name"] == name)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub fn events(&self) -> Vec<Value> {
+        self.ok(&["export"]).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn room_folder(&self) -> PathBuf {
+        self.status()["room"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+        Outcome::of(self.command("git").args(identity).args(arguments)).success()
+    }
+
+    /// Writes a file, by a path from the project's top or an absolute one.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.project.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.project.join(path)).unwrap()
+    }
+
+    /// Starts `amr mcp` for a client of this name.
+    pub fn connect(&self, client: &str) -> Client {
+        Client::start(&mut self.amr(&["mcp"]), client, Generation::Initialize)
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn of(command: &mut Command) -> Self {
+        Running::start(command).finish()
+    }
+
+    pub fn with_input(command: &mut Command, input: &[u8]) -> Self {
+        let mut running = Running::start(command.stdin(Stdio::piped()));
+        // A program that refuses early closes the pipe.
+        let _ = running.child.stdin.take().unwrap().write_all(input);
+        running.finish()
+    }
+
+    #[track_caller]
+    pub fn success(self) -> String {
+        assert_eq!(self.code, Some(0), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn refusal(self) -> String {
+        assert_eq!(self.code, Some(1), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self.stderr
+    }
+}
+
+impl Running {
+    #[track_caller]
+    pub fn start(command: &mut Command) -> Self {
+        let output = tempfile::tempdir().unwrap();
+        let file = |name: &str| fs::File::create(output.path().join(name)).unwrap();
+        match command.stdout(file("out")).stderr(file("err")).spawn() {
+            Ok(child) => Self { child, output },
+            Err(error) => panic!("cannot start {:?}: {error}", command.get_program()),
+        }
+    }
+
+    fn printed(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.output.path().join(name)).unwrap()).into_owned()
+    }
+
+    pub fn stdout(&self) -> String {
+        self.printed("out")
+    }
+
+    #[track_caller]
+    pub fn finish(mut self) -> Outcome {
+        let code = eventually("the program exits", || self.child.try_wait().unwrap()).code();
+        Outcome { code, stdout: self.stdout(), stderr: self.printed("err") }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!(
+                "--- a running program had printed:\n{}\n{}",
+                self.stdout(),
+                self.printed("err")
+            );
+        }
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
