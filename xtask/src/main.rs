@@ -1,1 +1,44 @@
-fn main() {}
+//! Project chores, run as `cargo xtask`.
+
+mod e2e;
+mod install;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, ExitCode},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+fn main() -> ExitCode {
+    let done = do_chore().inspect_err(|error| eprintln!("error: {error:#}"));
+    if done.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn do_chore() -> Result<()> {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match arguments.split_first() {
+        Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
+        _ => bail!(
+            "usage: cargo xtask e2e [SUITE [TEST…]]; the suites are: {}",
+            e2e::SUITES.join(", ")
+        ),
+    }
+}
+
+fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
+}
+
+fn target() -> PathBuf {
+    workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let status =
+        command.status().with_context(|| format!("cannot start {program}; is it installed?"))?;
+    ensure!(status.success(), "{program} failed ({status})");
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! The least of each vendor's API that its CLI accepts.
+
+use serde_json::{Value, json};
+
+use super::{Step, strings};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wire {
+    OpenAiResponses,
+    AnthropicMessages,
+    GeminiContent,
+}
+
+impl Wire {
+    pub(super) fn is_generation(self, url: &str) -> bool {
+        let path = url.split('?').next().unwrap_or_default();
+        path.ends_with(match self {
+            Self::OpenAiResponses => "/responses",
+            Self::AnthropicMessages => "/messages",
+            Self::GeminiContent => ":streamGenerateContent",
+        })
+    }
+
+    fn turns(self, body: &Value) -> &[Value] {
+        let key = match self {
+            Self::OpenAiResponses => "input",
+            Self::AnthropicMessages => "messages",
+            Self::GeminiContent => "contents",
+        };
+        body[key].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// The tools on offer. A side request, such as one for a title, has none.
+    pub(super) fn tools(self, body: &Value) -> Option<String> {
+        let declared = self.turns(body).iter().filter(|item| item["type"] == "additional_tools");
+        let tools: Vec<&Value> =
+            body["tools"].as_array().into_iter().flatten().chain(declared).collect();
+        let wants_a_title = !body["text"]["format"].is_null();
+        (!tools.is_empty() && !wants_a_title).then(|| json!(tools).to_string())
+    }
+
+    pub(super) fn news(self, body: &Value) -> String {
+        let is_ours = |turn: &Value| {
+            ["assistant", "model"].iter().any(|role| turn["role"] == *role)
+                || ["function_call", "custom_tool_call"].iter().any(|kind| turn["type"] == *kind)
+        };
+        let turns = self.turns(body);
+        strings(&json!(turns[turns.iter().rposition(is_ours).map_or(0, |last| last + 1)..]))
+    }
+
+    pub(super) fn stream(self, step: &Step, serial: usize, request: &Value) -> String {
+        let id = format!("call_{serial}");
+        let events = match self {
+            Self::OpenAiResponses => responses(step, &id, request),
+            Self::AnthropicMessages => messages(step, &id),
+            Self::GeminiContent => content(step),
+        };
+        let frame = |event: &Value| match event["type"].as_str() {
+            Some(kind) => format!("event: {kind}\ndata: {event}\n\n"),
+            None => format!("data: {event}\n\n"),
+        };
+        events.iter().map(frame).collect()
+    }
+}
+
+fn responses(step: &Step, id: &str, request: &Value) -> Vec<Value> {
+    // Codex's default model calls tools by writing a script.
+    let is_code_mode = request["input"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|item| item["type"] == "additional_tools");
+    let call = |namespace: Option<&str>, name: &str, arguments: &Value| {
+        if is_code_mode {
+            let name = namespace
+                .map_or_else(|| name.to_owned(), |namespace| format!("{namespace}__{name}"));
+            let input = format!("text(await tools.{name}({arguments}))");
+            json!({ "type": "custom_tool_call", "call_id": id, "namespace": "functions", "name": "exec", "input": input })
+        } else {
+            json!({ "type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": arguments.to_string() })
+        }
+    };
+    let item = match step {
+        Step::Call(tool, arguments) => call(Some("mcp__amr"), tool, arguments),
+        Step::Shell(command) => {
+            call(None, "exec_command", &json!({ "cmd": command, "login": false }))
+        }
+        Step::Say(text) => {
+            json!({ "type": "message", "role": "assistant", "id": id, "content": [{ "type": "output_text", "text": text }] })
+        }
+    };
+    vec![
+        json!({ "type": "response.output_item.done", "item": item }),
+        json!({ "type": "response.completed", "response": { "id": id } }),
+    ]
+}
+
+fn messages(step: &Step, id: &str) -> Vec<Value> {
+    let call = |name: &str, arguments: &Value| {
+        let block = json!({ "type": "tool_use", "id": id, "name": name, "input": {} });
+        (
+            block,
+            json!({ "type": "input_json_delta", "partial_json": arguments.to_string() }),
+            "tool_use",
+        )
+    };
+    let (block, delta, stop) = match step {
+        Step::Call(tool, arguments) => call(&format!("mcp__amr__{tool}"), arguments),
+        Step::Shell(command) => call("Bash", &json!({ "command": command })),
+        Step::Say(text) => (
+            json!({ "type": "text", "text": "" }),
+            json!({ "type": "text_delta", "text": text }),
+            "end_turn",
+        ),
+    };
+    let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
+    let message = json!({ "id": id, "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage });
+    vec![
+        json!({ "type": "message_start", "message": message }),
+        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
+        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
+        json!({ "type": "content_block_stop", "index": 0 }),
+        json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
+        json!({ "type": "message_stop" }),
+    ]
+}
+
+fn content(step: &Step) -> Vec<Value> {
+    let part = match step {
+        Step::Call(tool, arguments) => {
+            json!({ "functionCall": { "name": format!("mcp_amr_{tool}"), "args": arguments } })
+        }
+        Step::Shell(command) => {
+            json!({ "functionCall": { "name": "run_shell_command", "args": { "command": command } } })
+        }
+        Step::Say(text) => json!({ "text": text }),
+    };
+    vec![
+        json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
+    ]
+}

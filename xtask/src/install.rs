@@ -1,0 +1,81 @@
+//! Installs, under `target/e2e`, the pinned programs that the suites run.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result};
+
+use crate::{run, target, workspace};
+
+const NODE_MAJOR: u32 = 22;
+const NODE_PIN: &str = "nodejs=22.12.0";
+
+/// Installs the Debian package of each program that is missing.
+pub fn system_programs(wanted: &[(&str, &str)]) -> Result<()> {
+    let missing = wanted.iter().filter(|(program, _)| which::which(program).is_err());
+    let packages: Vec<&str> = missing.map(|(_, package)| *package).collect();
+    if packages.is_empty() {
+        return Ok(());
+    }
+    run(Command::new("apt-get").arg("update"))
+        .and_then(|()| {
+            run(Command::new("apt-get")
+                .args(["install", "-y", "--no-install-recommends"])
+                .args(&packages))
+        })
+        .with_context(|| format!("install these, then run again: {}", packages.join(" ")))
+}
+
+/// The folder of a Node.js that is new enough: the machine's, or else conda-forge's.
+pub fn node() -> Result<PathBuf> {
+    let version = Command::new("node")
+        .arg("--version")
+        .output()
+        .map(|output| output.stdout)
+        .unwrap_or_default();
+    let major = String::from_utf8_lossy(&version)
+        .trim_start_matches('v')
+        .split('.')
+        .next()
+        .and_then(|major| major.parse::<u32>().ok());
+    if major.is_some_and(|major| major >= NODE_MAJOR) {
+        return Ok(which::which("node")?.with_file_name(""));
+    }
+    let prefix = target().join("e2e/node");
+    if !prefix.join("bin/node").exists() {
+        run(Command::new("micromamba")
+            .args(["create", "-y", "-q", "-c", "conda-forge", NODE_PIN, "-p"])
+            .arg(&prefix))
+        .with_context(|| {
+            format!("the suites need Node.js {NODE_MAJOR} or later, or micromamba to fetch it")
+        })?;
+    }
+    Ok(prefix.join("bin"))
+}
+
+/// Installs the locked packages of `e2e/<name>`, and gives their folder.
+pub fn npm_packages(name: &str, node: &Path) -> Result<PathBuf> {
+    let (source, folder) = (workspace().join("e2e").join(name), target().join("e2e").join(name));
+    let (lock, stamp) =
+        (fs::read(source.join("package-lock.json"))?, folder.join("installed.lock"));
+    if fs::read(&stamp).ok().as_ref() != Some(&lock) {
+        fs::create_dir_all(&folder)?;
+        for file in ["package.json", "package-lock.json"] {
+            fs::copy(source.join(file), folder.join(file))?;
+        }
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let path =
+            env::join_paths(std::iter::once(node.to_owned()).chain(env::split_paths(&inherited)))?;
+        // No install scripts: the suites run each vendor's own binary from its platform package.
+        let mut npm = Command::new("npm");
+        npm.args(["ci", "--no-audit", "--no-fund", "--ignore-scripts"])
+            .current_dir(&folder)
+            .env("PATH", &path);
+        run(&mut npm)?;
+        fs::write(stamp, lock)?;
+    }
+    Ok(folder.join("node_modules"))
+}
