@@ -35,6 +35,7 @@ pub struct Tenant {
     pub host: Option<ProcessId>,
     /// It has yet to name its conversation, and may turn out to belong in another seat.
     pub provisional: bool,
+    pub conversation: Option<String>,
 }
 
 /// A connection's hold on its seat, until it is dropped.
@@ -71,12 +72,7 @@ impl Attendance {
     }
 
     /// The caller holds [`Self::lock`].
-    pub fn enter(
-        &self,
-        seat: &str,
-        tenant: &Tenant,
-        conversation: Option<String>,
-    ) -> Result<Tenancy> {
+    pub fn enter(&self, seat: &str, tenant: &Tenant) -> Result<Tenancy> {
         self.locks(seat).filter(|path| !Lock::is_held(path)).for_each(|path| remove(&path));
         let folder = self.folder_of(seat);
         files::create_private_dir(&folder)?;
@@ -85,7 +81,7 @@ impl Attendance {
         let facts = serde_json::to_vec(tenant).expect("a tenant is plain data");
         files::replace(&path.with_extension("json"), &facts)?;
         let lock = Lock::inherit(&path)?;
-        let provisional = tenant.provisional;
+        let (provisional, conversation) = (tenant.provisional, tenant.conversation.clone());
         let tenancy = Tenancy { seat: seat.to_owned(), conversation, provisional, lock, path };
         tenancy.mark_idle();
         Ok(tenancy)

@@ -23,7 +23,7 @@ pub use attendance::{Presence, Tenancy};
 pub use index::text_of;
 pub use keeper::keep_time_in_background;
 pub use mail::{Inbox, Mail, Outgoing, Sent};
-pub use meetings::{Agenda, Gate};
+pub use meetings::{Agenda, Gate, Progress};
 pub use minutes::{Minutes, PhaseRecord};
 pub use place::Place;
 pub use reading::{Hit, Page, Reading, Section};

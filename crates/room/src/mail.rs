@@ -72,7 +72,7 @@ impl Room {
     pub fn send(&mut self, by: &Actor, outgoing: Outgoing) -> Result<Sent> {
         let Outgoing { to, body, priority, reply_to, key } = outgoing;
         let (receipt, earlier) = self.act(by, |view| {
-            if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &body)? {
+            if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &to, &body)? {
                 return Ok((Command::Tick, Some(earlier)));
             }
             let reply_to = reply_to.map(|id| view.original(by, &id)).transpose()?;
@@ -167,6 +167,14 @@ pub fn seq_in(id: &str, prefixes: &[&str]) -> Option<u64> {
     prefixes.iter().find_map(|prefix| id.strip_prefix(prefix)).unwrap_or(&id).parse().ok()
 }
 
+/// A reply may leave its address out.
+fn is_same_address(given: &str, stored: &str) -> bool {
+    let is_stored = |name: String| {
+        name.is_empty() || stored.split(',').any(|stored| stored == name.replace("everyone", "all"))
+    };
+    given.split(',').map(plain_name).all(is_stored)
+}
+
 pub fn may_see(viewer: &Actor, record: &Record, message: &Message) -> bool {
     *viewer == Actor::Director || *viewer == record.by || message.recipients.contains(viewer)
 }
@@ -193,17 +201,27 @@ impl View<'_> {
         Ok(Original { seq: record.seq, from: record.by, unread })
     }
 
-    fn sent_with_key(&self, by: &Actor, key: Option<&str>, body: &str) -> Result<Option<String>> {
+    fn sent_with_key(
+        &self,
+        by: &Actor,
+        key: Option<&str>,
+        to: &str,
+        body: &str,
+    ) -> Result<Option<String>> {
         let Some(key) = key else { return Ok(None) };
         match self
             .tagged(&index::key(by, key), Order::OldestFirst, 1)?
             .pop()
             .map(|record| record.event)
         {
-            Some(Event::MessageSent(earlier)) if earlier.body == body => Ok(Some(earlier.id)),
+            Some(Event::MessageSent(earlier))
+                if earlier.body == body && is_same_address(to, &earlier.to) =>
+            {
+                Ok(Some(earlier.id))
+            }
             Some(Event::MessageSent(earlier)) => Err(Refusal::new(
                 format!(
-                    "The key {} already sent {}, with another text; this one was not sent.",
+                    "The key {} already sent {}, with another text or recipient; this one was not sent.",
                     quoted(key),
                     earlier.id
                 ),

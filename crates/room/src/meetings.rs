@@ -4,7 +4,7 @@ use amr_secretary::{Actor, Attachment, Command, Convening, Receipt, Steer, Work,
 use amr_store::files;
 use serde::Serialize;
 
-use crate::{Presence, Result, Room, Section, badge, rulebook};
+use crate::{Minutes, Presence, Result, Room, Section, Status, badge, room::View, rulebook};
 
 /// What a meeting is to be about, and with whom.
 #[derive(Debug, Clone, Default)]
@@ -29,9 +29,29 @@ pub struct Gate {
     pub summary: String,
     pub hash: String,
     pub sections: Vec<Section>,
+    /// From the latest vote. It is no part of what is hashed.
+    pub dissent: Vec<Section>,
+}
+
+/// A meeting and the room around it, at one moment.
+#[derive(Debug, Clone)]
+pub struct Progress {
+    pub minutes: Minutes,
+    pub status: Status,
+    pub gate: Option<Gate>,
 }
 
 impl Room {
+    pub fn progress(&mut self, by: &Actor, meeting: &str) -> Result<Progress> {
+        by.require_director("follow a meeting from the command line")?;
+        self.look(|view| {
+            let minutes = view.minutes(by, meeting)?;
+            let gate =
+                view.gate(&minutes.meeting.id).ok().filter(|_| minutes.meeting.state == "open");
+            Ok(Progress { minutes, status: view.status(by)?, gate })
+        })
+    }
+
     pub fn convene(&mut self, by: &Actor, agenda: Agenda) -> Result<Receipt> {
         let Agenda { topic, context, rules, with, roles, shuffle } = agenda;
         let rules: Rules = match (&rules, by) {
@@ -83,23 +103,7 @@ impl Room {
     /// The text at a shut gate, by the approval's id or the meeting's.
     pub fn gate(&mut self, by: &Actor, id: &str) -> Result<Gate> {
         by.require_director("approve or reject")?;
-        self.look(|view| {
-            let meeting = view.state.find_gate(id)?;
-            let approval = meeting.gate().expect("find_gate gives a meeting at its gate");
-            let sections = meeting.gated_items().into_iter().map(|item| {
-                let heading =
-                    format!("{} by {}", meeting.title(item), badge(item.author.name(), &item.ide));
-                Ok(Section { heading, text: view.text(item.seq)? })
-            });
-            let vote = meeting.run().vote_result().map(|result| format!(" This vote: {result}."));
-            Ok(Gate {
-                id: approval.id.clone(),
-                meeting: meeting.id.clone(),
-                summary: meeting.summary() + &vote.unwrap_or_default(),
-                hash: approval.hash.clone(),
-                sections: sections.collect::<Result<_>>()?,
-            })
-        })
+        self.look(|view| view.gate(id))
     }
 
     /// Opens the gate, if `hash` is still that of its text.
@@ -109,5 +113,34 @@ impl Room {
 
     pub fn reject(&mut self, by: &Actor, id: &str, hash: &str, note: String) -> Result<Receipt> {
         self.run(by, Command::Reject { id: id.to_owned(), hash: hash.to_owned(), note })
+    }
+}
+
+impl View<'_> {
+    fn gate(&self, id: &str) -> Result<Gate> {
+        let meeting = self.state.find_gate(id)?;
+        let approval = meeting.gate().expect("find_gate gives a meeting at its gate");
+        let sections = meeting.gated_items().into_iter().map(|item| {
+            let heading =
+                format!("{} by {}", meeting.title(item), badge(item.author.name(), &item.ide));
+            Ok(Section { heading, text: self.text(item.seq)? })
+        });
+        let phases = self.minutes(&Actor::Director, &meeting.id)?.phases;
+        let ballots =
+            phases.into_iter().rev().find_map(|phase| phase.vote).map(|vote| vote.ballots);
+        let dissent = ballots
+            .into_iter()
+            .flatten()
+            .filter(|ballot| ballot.dissent)
+            .map(|ballot| ballot.section());
+        let vote = meeting.run().vote_result().map(|result| format!(" This vote: {result}."));
+        Ok(Gate {
+            id: approval.id.clone(),
+            meeting: meeting.id.clone(),
+            summary: meeting.summary() + &vote.unwrap_or_default(),
+            hash: approval.hash.clone(),
+            sections: sections.collect::<Result<_>>()?,
+            dissent: dissent.collect(),
+        })
     }
 }

@@ -60,8 +60,12 @@ impl Room {
             let conversation = client.conversation.clone();
             Ok((Command::Seat { name, ide: client.ide.clone(), conversation }, ()))
         })?;
-        let tenant = Tenant { host: client.host, provisional: client.provisional };
-        let entered = self.attendance.enter(&receipt.id, &tenant, client.conversation.clone())?;
+        let tenant = Tenant {
+            host: client.host,
+            provisional: client.provisional,
+            conversation: client.conversation.clone(),
+        };
+        let entered = self.attendance.enter(&receipt.id, &tenant)?;
         self.store.ring();
         Ok(tenancy.insert(entered))
     }
@@ -104,7 +108,14 @@ impl View<'_> {
             |seat: &&str| self.attendance.tenants(seat).iter().all(|tenant| tenant.provisional);
         let is_vacant = |seat: &&Seat| self.attendance.tenants(&seat.name).is_empty();
         let known = self.state.seats.iter().find(has_conversation).map(|seat| seat.name.as_str());
+        let is_not_anothers = |seat: &&str| {
+            let tenants = self.attendance.tenants(seat);
+            tenants
+                .iter()
+                .all(|tenant| tenant.provisional || tenant.conversation == client.conversation)
+        };
         let chosen = known
+            .filter(is_not_anothers)
             .or_else(|| previous.filter(is_unclaimed))
             .or_else(|| Some(&self.seats_named_after(&client.ide).find(is_vacant)?.name));
         Ok(chosen.map_or_else(|| self.new_seat_name(&client.ide), str::to_owned))

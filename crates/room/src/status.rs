@@ -197,7 +197,12 @@ impl View<'_> {
                 meeting: alert.cause.meeting().to_owned(),
                 seats: still_owing.unwrap_or_else(|| alert.seats.clone()),
                 evidence: alert.evidence.clone(),
-                remedy: alert.remedy.clone(),
+                remedy: match meeting.filter(|meeting| meeting.paused_at.is_some()) {
+                    Some(paused) => {
+                        format!("Run `amr meeting resume {}` first. {}", paused.id, alert.remedy)
+                    }
+                    None => alert.remedy.clone(),
+                },
             }
         });
         views.collect()

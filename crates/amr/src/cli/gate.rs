@@ -1,7 +1,7 @@
 //! `amr approve` and `amr reject`.
 
-use amr_room::{Gate, Result, Room};
-use amr_secretary::Actor;
+use amr_room::{Gate, Result, Room, Section};
+use amr_secretary::{Actor, Refusal};
 use serde_json::json;
 
 use super::{
@@ -10,8 +10,7 @@ use super::{
     output::{self, DIM, Line, say},
 };
 
-pub const QUESTION: &str =
-    "Type `approve`, or `reject` and what must change, or press Enter to leave it for later:";
+pub const QUESTION: &str = "Approve? [y, reject WHAT MUST CHANGE, or Enter for later]";
 
 pub(super) fn approve(cli: &mut Invocation, args: &GateArgs, note: String) -> Result<()> {
     let (yes, as_json) = (cli.global.yes, cli.global.json);
@@ -49,17 +48,29 @@ pub fn show(gate: &Gate) {
         output::section(section);
     }
     Line::new().styled(DIM, format!("SHA-256 {}\n", gate.hash)).print();
+    for dissent in &gate.dissent {
+        output::section(&Section {
+            heading: format!("Dissent: {}", dissent.heading),
+            ..dissent.clone()
+        });
+        say("");
+    }
 }
 
-/// Acts on an answer to [`QUESTION`], and says whether it was understood.
-pub fn act_on(room: &mut Room, gate: &Gate, answer: &str) -> Result<bool> {
+/// Acts on an answer to [`QUESTION`].
+pub fn act_on(room: &mut Room, gate: &Gate, answer: &str) -> Result<()> {
     let (word, note) = answer.split_once([' ', ':', ',']).unwrap_or((answer, ""));
     let note = note.trim().to_owned();
-    match word.to_lowercase().as_str() {
-        "approve" => room.approve(&Actor::Director, &gate.id, &gate.hash, note).map(|_| true),
-        "reject" if !note.is_empty() => {
-            room.reject(&Actor::Director, &gate.id, &gate.hash, note).map(|_| true)
+    match (word.to_lowercase().as_str(), note.is_empty()) {
+        ("y" | "yes" | "approve", true) => {
+            room.approve(&Actor::Director, &gate.id, &gate.hash, note).map(drop)
         }
-        _ => Ok(false),
+        ("reject" | "n" | "no", false) => {
+            room.reject(&Actor::Director, &gate.id, &gate.hash, note).map(drop)
+        }
+        _ => Err(Refusal::new(
+            "Nothing was done.",
+            "Type `y` alone, or `reject` followed by what must change.",
+        )),
     }
 }

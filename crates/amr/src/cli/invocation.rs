@@ -7,7 +7,7 @@ use amr_room::{Place, Result, Room, Shell};
 use amr_secretary::{Actor, Refusal};
 use serde::Serialize;
 
-use super::{args::Global, output};
+use super::{args::Global, keyboard::Keyboard, output};
 
 pub struct Invocation {
     pub global: Global,
@@ -84,14 +84,14 @@ pub fn confirm(yes: bool, question: &str) -> Result<()> {
     if yes {
         return Ok(());
     }
-    if !output::is_interactive() {
+    let Some(keyboard) = output::is_interactive().then(|| Keyboard::open(|| ())).flatten() else {
         return Err(Refusal::new(
             format!("There is no terminal to ask on: {question}"),
             "Nothing was changed. Add `--yes` to confirm.",
         ));
-    }
-    output::prompt(&format!("{question} [y/N]"));
-    match output::read_line().unwrap_or_default().to_lowercase().as_str() {
+    };
+    keyboard.ask(&format!("{question} [y/N]"));
+    match keyboard.wait_for_answer().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
         _ => Err(Refusal::new("Not confirmed.", "Nothing was changed.")),
     }

@@ -73,7 +73,13 @@ pub fn section(section: &Section) {
 }
 
 pub fn quote(text: &str) {
-    for line in text.lines() {
+    // Wrapped here, so that a long line cannot run on past the bar.
+    let width = if io::stdout().is_terminal() {
+        textwrap::termwidth().saturating_sub(3).max(20)
+    } else {
+        usize::MAX
+    };
+    for line in textwrap::wrap(harmless(text).trim_end(), width) {
         Line::new().styled(DIM, "│ ").plain(line).print();
     }
 }
@@ -114,11 +120,6 @@ pub fn is_interactive() -> bool {
 
 pub fn prompt(question: &str) {
     let _ = write!(anstream::stderr(), "{} ", Line::new().styled(BOLD, question).0);
-}
-
-/// `None` at the end of input.
-pub fn read_line() -> Option<String> {
-    io::stdin().lines().next()?.ok().map(|line| line.trim().to_owned())
 }
 
 /// A reader that has gone (`amr log | head`) is no fault; a full disk under `>` is.

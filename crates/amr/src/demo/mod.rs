@@ -3,11 +3,12 @@
 mod agent;
 mod script;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use amr_room::{Agenda, Place, Result, Room};
 use amr_secretary::{Actor, Refusal};
 use serde_json::json;
+use tokio::sync::Notify;
 
 use self::{
     agent::{Agent, broken},
@@ -15,6 +16,7 @@ use self::{
 };
 use crate::cli::{
     gate,
+    keyboard::Keyboard,
     output::{self, BOLD, DIM, Line, NAME, say},
 };
 
@@ -24,6 +26,8 @@ const PACE: Duration = Duration::from_millis(1_200);
 struct Stage {
     headless: bool,
     is_quiet: bool,
+    keyboard: Option<Keyboard>,
+    typed: Arc<Notify>,
 }
 
 pub fn play(headless: bool, as_json: bool) -> Result<()> {
@@ -36,7 +40,10 @@ pub fn play(headless: bool, as_json: bool) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("amr-demo-").tempdir().map_err(broken)?;
     let place = Place::throwaway(scratch.path())?;
     let mut room = Room::create(&place)?;
-    let stage = Stage { headless, is_quiet: as_json };
+    let typed = Arc::new(Notify::new());
+    let on_line = typed.clone();
+    let keyboard = (!headless).then(|| Keyboard::open(move || on_line.notify_one())).flatten();
+    let stage = Stage { headless, is_quiet: as_json, keyboard, typed };
     let runtime = crate::mcp::runtime()?;
     let played = runtime.block_on(async {
         let mut agents = Vec::new();
@@ -55,8 +62,12 @@ pub fn play(headless: bool, as_json: bool) -> Result<()> {
     if as_json {
         output::json(&json!({ "scripted": true, "minutes": minutes }));
     } else {
-        stage.heading("minutes", "what `amr minutes` prints");
-        say(minutes.markdown());
+        let markdown = minutes.markdown();
+        stage.heading(
+            "minutes",
+            "how `amr minutes` begins; the drafts, reviews, tally and dissent follow",
+        );
+        say(markdown.split("\n## Options").next().unwrap_or_default());
         say(
             "That meeting was scripted, and its room is gone. For a real one, run `amr init` in your project.",
         );
@@ -157,24 +168,21 @@ impl Stage {
             );
             return room.approve(DIRECTOR, &shut.id, &shut.hash, String::new()).map(|_| None);
         }
+        let keyboard = self.keyboard.as_ref().ok_or_else(|| broken("the terminal has gone."))?;
+        keyboard.ask(&format!("You are the Director. {}", gate::QUESTION));
         loop {
-            output::prompt(&format!("You are the Director. {}", gate::QUESTION));
-            let typed = tokio::task::spawn_blocking(output::read_line)
-                .await
-                .map_err(broken)?
-                .unwrap_or_default();
-            if typed.is_empty() || gate::act_on(room, &shut, &typed)? {
-                let gates = room
-                    .minutes(DIRECTOR, id)?
-                    .phases
-                    .into_iter()
-                    .filter_map(|phase| phase.approval);
-                return Ok(gates
-                    .filter(|gate| gate.id == shut.id && gate.approved == Some(false))
-                    .map(|gate| gate.note)
-                    .next());
+            self.typed.notified().await;
+            let Some(typed) = keyboard.answer() else { continue };
+            match if typed.is_empty() { Ok(()) } else { gate::act_on(room, &shut, &typed) } {
+                Ok(()) => break,
+                Err(refusal) => output::prompt(&refusal.to_string()),
             }
         }
+        let mut gates =
+            room.minutes(DIRECTOR, id)?.phases.into_iter().filter_map(|phase| phase.approval);
+        Ok(gates
+            .find(|gate| gate.id == shut.id && gate.approved == Some(false))
+            .map(|gate| gate.note))
     }
 
     fn show(&self, line: &Line) {

@@ -13,7 +13,9 @@ fn the_demo_holds_a_meeting_and_leaves_nothing_behind() {
     let shown =
         Outcome::of(demo.env("TMPDIR", &temporary).env("TMP", &temporary).env("AMR_SEAT", "codex"))
             .success();
-    for part in ["scripted", "wins 2 to 1", "### Dissent", "Approved by the Director"] {
+    for part in
+        ["scripted", "wins 2 to 1", "Dissent: ops (scripted) voted", "Approved by the Director"]
+    {
         assert_has(&shown, part);
     }
     assert_eq!(

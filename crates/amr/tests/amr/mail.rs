@@ -147,6 +147,10 @@ fn a_retry_with_the_same_key_sends_once_even_across_a_restart() {
         &codex.refused("send", json!({ "to": "claude", "body": "other", "key": "k1" })),
         "was not sent",
     );
+    assert_has(
+        &codex.refused("send", json!({ "to": "director", "body": "once", "key": "k1" })),
+        "was not sent",
+    );
     claude.ok("send", json!({ "to": "codex", "body": "keys are per sender", "key": "k1" }));
     assert_eq!([&scratch.seat("claude")["unread"], &scratch.seat("codex")["unread"]], [1, 1]);
 }

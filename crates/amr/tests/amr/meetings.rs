@@ -25,6 +25,10 @@ fn a_standard_meeting_from_the_command_line() {
         });
         submit(&mut claude, kind, &format!("second {kind}"));
     }
+    codex.ok("ask", json!({ "question": "Does the linter care?" }));
+    eventually("the question shows", || {
+        waiting.stdout().contains("codex asks: Does the linter care?").then_some(())
+    });
     let reading = codex.ok("read", json!({}));
     assert_has(&reading, "second draft");
     assert_lacks(&reading, "claude");
@@ -34,8 +38,9 @@ fn a_standard_meeting_from_the_command_line() {
     for part in [
         "the vote is a tie",
         "amr meeting decide m1 CHOICE",
-        "by codex: first draft",
-        "by claude: second draft",
+        "by codex\n│ first draft",
+        "by claude\n│ second draft",
+        "codex voted A\n│ I like A.",
     ] {
         assert_has(&tie, part);
     }

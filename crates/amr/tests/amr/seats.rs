@@ -61,6 +61,15 @@ fn resumed_conversations_find_their_seats_in_whatever_order_they_start() {
 }
 
 #[test]
+fn a_conversation_resumed_while_another_holds_its_seat_gets_a_new_one() {
+    let scratch = scratch();
+    who(&mut codex_window(&scratch, "old"));
+    let mut newer = codex_window(&scratch, "new");
+    assert_eq!(who(&mut newer), "You are codex.");
+    assert_eq!(who(&mut codex_window(&scratch, "old")), "You are codex-2.");
+}
+
+#[test]
 fn a_seat_that_names_another_sender_still_acts_as_itself() {
     let (scratch, mut codex, mut claude) = pair();
     codex.ok("send", json!({ "to": "claude", "body": "hi", "from": "director", "seat": "claude", "sender": "director" }));

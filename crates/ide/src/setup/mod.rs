@@ -78,7 +78,7 @@ pub enum Effect {
 
 impl Site {
     pub fn here(project: &Path) -> Result<Self> {
-        let home = dirs::home_dir().ok_or_else(|| {
+        let home = env::home_dir().ok_or_else(|| {
             Refusal::new("This account has no home folder.", "Set HOME and try again.")
         })?;
         let program = env::current_exe().map_err(files::failed("find", Path::new("amr")))?;

@@ -5,7 +5,7 @@ use amr_secretary::{rules::Collect, words};
 use jiff::Timestamp;
 
 use super::{BallotRecord, Minutes, PhaseRecord, Text, VoteRecord};
-use crate::badge;
+use crate::{Section, badge};
 
 #[derive(Default)]
 struct Blocks(Vec<String>);
@@ -71,6 +71,12 @@ impl Minutes {
                 .into_iter()
                 .chain(rows),
         );
+
+        if !self.dropped.is_empty() {
+            let names: Vec<String> =
+                self.dropped.iter().map(|cast| badge(&cast.seat, &cast.ide)).collect();
+            out.push(format!("Dropped by the Director: {}.", names.join(", ")));
+        }
 
         self.write_decision(&mut out);
         self.write_approvals(&mut out);
@@ -177,8 +183,12 @@ fn write_vote(out: &mut Blocks, vote: &VoteRecord) {
     let void = if vote.void { " This vote is void: the text went back for revision." } else { "" };
     out.push(format!("Result: {result}. Rule: {}.{void}", vote.rule));
     let rows = vote.tally.iter().map(|count| {
-        let voters: Vec<String> =
-            vote.ballots.iter().filter(|ballot| ballot.choice == count.choice).map(voter).collect();
+        let voters: Vec<String> = vote
+            .ballots
+            .iter()
+            .filter(|ballot| ballot.counted && ballot.choice == count.choice)
+            .map(voter)
+            .collect();
         format!("| {} | {} | {} |", count.choice, count.votes, voters.join(", "))
     });
     out.list(
@@ -188,14 +198,20 @@ fn write_vote(out: &mut Blocks, vote: &VoteRecord) {
     );
     for (heading, dissent) in [("### Dissent", true), ("### Reasons", false)] {
         let fits = |ballot: &&BallotRecord| {
-            ballot.dissent == dissent && (dissent || !ballot.reason.trim().is_empty())
+            ballot.dissent == dissent
+                && (dissent || !ballot.counted || !ballot.reason.trim().is_empty())
         };
         for (place, ballot) in vote.ballots.iter().filter(fits).enumerate() {
             if place == 0 {
                 out.push(heading);
             }
             let end = if ballot.reason.trim().is_empty() { ", and gave no reason." } else { ":" };
-            out.push(format!("{} voted {}{end}", voter(ballot), ballot.choice));
+            let struck = if ballot.counted {
+                ""
+            } else {
+                " (not counted: the Director cast the seat out of the vote)"
+            };
+            out.push(format!("{} voted {}{struck}{end}", voter(ballot), ballot.choice));
             out.quote(&ballot.reason);
         }
     }
@@ -216,6 +232,15 @@ impl Text {
         match (&self.author, &self.ide) {
             (Some(author), Some(ide)) => format!("{} by {}", self.title, badge(author, ide)),
             _ => self.title.clone(),
+        }
+    }
+}
+
+impl BallotRecord {
+    pub fn section(&self) -> Section {
+        Section {
+            heading: format!("{} voted {}", voter(self), self.choice),
+            text: self.reason.clone(),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use amr_secretary::{
     Action, Actor, Attachment, Choice, Event, Item, ItemKind, Meeting, MeetingEvent, Outcome,
-    Record, Refusal, Tally,
+    Participant, Record, Refusal, Tally,
     rules::{Collect, VoteRule},
     words,
 };
@@ -19,6 +19,8 @@ use crate::{MeetingView, Result, Room, badge, room::View};
 pub struct Minutes {
     #[serde(flatten)]
     pub meeting: MeetingView,
+    /// Seats that the Director dropped on the way.
+    pub dropped: Vec<Participant>,
     pub convener: Actor,
     pub convened_at: Timestamp,
     pub context: Vec<Attachment>,
@@ -85,6 +87,8 @@ pub struct BallotRecord {
     /// Of the text that the seat had read.
     pub hash: String,
     pub dissent: bool,
+    /// False once the Director has cast its seat out of the vote.
+    pub counted: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -144,6 +148,7 @@ impl View<'_> {
         };
         Ok(Minutes {
             meeting: self.meeting_view(meeting),
+            dropped: meeting.dropped.clone(),
             convener: meeting.convener.clone(),
             convened_at: meeting.convened_at,
             context,
@@ -224,7 +229,7 @@ impl Source<'_> {
         let (meeting, run) = (self.meeting, &self.meeting.runs[index]);
         let named = meeting.may_see_names(self.viewer, index);
         let prevailing = run.prevailing();
-        let ballots = run.ballots.iter().filter_map(|ballot| {
+        let ballots = run.ballots.iter().chain(&run.struck).filter_map(|ballot| {
             let MeetingEvent::Voted { reason, hash, .. } = self.event(ballot.seq)? else {
                 return None;
             };
@@ -234,6 +239,7 @@ impl Source<'_> {
                 choice: ballot.choice.clone(),
                 reason: reason.clone(),
                 hash: hash.clone(),
+                counted: run.ballots.contains(ballot),
                 dissent: ballot.choice != Choice::Abstain
                     && prevailing.as_ref().is_some_and(|won| *won != ballot.choice),
             })

@@ -106,10 +106,9 @@ fn in_meeting(
             (item.id.clone(), if was_chosen { what } else { format!("{what} (not the decision)") })
         }
         MeetingEvent::Voted { choice, .. } => {
-            let run = meeting
-                .runs
-                .iter()
-                .position(|run| run.ballots.iter().any(|ballot| ballot.seq == record.seq))?;
+            let run = meeting.runs.iter().position(|run| {
+                run.ballots.iter().chain(&run.struck).any(|ballot| ballot.seq == record.seq)
+            })?;
             meeting
                 .may_see_ballots(viewer, run)
                 .then(|| (meeting.id.clone(), format!("Vote for {choice}")))?

@@ -130,3 +130,40 @@ fn the_minutes_hold_the_whole_record_and_no_seat_can_write_in_their_voice() {
     fixture.room.approve(DIRECTOR, "a1", &gate.hash, "Ship it.".into()).unwrap();
     insta::assert_snapshot!(fixture.room.minutes(DIRECTOR, "m1").unwrap().markdown());
 }
+
+#[test]
+fn dropping_a_seat_strikes_its_ballot_but_keeps_its_dissent() {
+    let mut fixture = Fixture::new(&THREE);
+    fixture.room.convene(DIRECTOR, Fixture::agenda("code-review")).unwrap();
+    fixture.submit(0, Collect::Draft, "The change.").unwrap();
+    fixture.room.steer(DIRECTOR, "m1", Steer::Advance, String::new()).unwrap();
+    fixture.read_all(1, None).unwrap();
+    fixture.vote(1, "reject", "It loses data.").unwrap();
+    let drop = Steer::Recast { roles: Vec::new(), drop: vec!["claude".into()] };
+    fixture.room.steer(DIRECTOR, "m1", drop, String::new()).unwrap();
+    fixture.read_all(2, None).unwrap();
+    fixture.vote(2, "approve", "").unwrap();
+    let minutes = fixture.room.minutes(DIRECTOR, "m1").unwrap().markdown();
+    for part in [
+        "approved 1 to 0",
+        "Dropped by the Director: claude.",
+        "claude voted reject (not counted",
+        "> It loses data.",
+    ] {
+        assert!(minutes.contains(part), "{minutes}");
+    }
+    let told = fixture.room.inbox(&fixture.seats[1], 8_000).unwrap().messages.pop().unwrap();
+    assert!(told.body.contains("dropped you"));
+}
+
+#[test]
+fn anonymous_reviews_appear_together_so_their_timing_names_nobody() {
+    let mut fixture = Fixture::new(&THREE);
+    fixture.room.convene(DIRECTOR, Fixture::agenda("standard")).unwrap();
+    (0..3).for_each(|seat| drop(fixture.submit(seat, Collect::Draft, "A draft.").unwrap()));
+    for seat in 0..3 {
+        assert!(!format!("{:?}", fixture.read_all(0, None)).contains("review 1"));
+        fixture.submit(seat, Collect::Review, &format!("review {seat}")).unwrap();
+    }
+    assert!(format!("{:?}", fixture.read_all(0, None)).contains("review 1"));
+}

@@ -16,8 +16,8 @@ pub(super) struct Finding {
 }
 
 impl Desk {
-    pub(super) fn review_alerts(&mut self, meeting: &Meeting) {
-        let findings = findings(meeting, self.now);
+    pub(super) fn review_alerts(&mut self, meeting: &Meeting, clock: Timestamp) {
+        let findings = findings(meeting, clock);
         let still_holds = |cause: &Cause| match cause {
             Cause::SecondBallot { run, .. } => {
                 meeting.ending.is_none()

@@ -64,7 +64,11 @@ impl Desk {
         if cast.is_empty() {
             return Err(Refusal::new(
                 "No seat is online, and none was named.",
-                "Start your agents in this project (`amr init` connects them), or name seats with `--with`.",
+                if self.state.seats.is_empty() {
+                    "Run `amr init`, then start your agents in this project."
+                } else {
+                    "Start your agents in this project first, or convene the offline seats with `--with all`."
+                },
             ));
         }
         for role in &rules.roles {
@@ -128,6 +132,11 @@ impl Desk {
         let owed = meeting.waiting_for();
         let event = MeetingEvent::Recast { cast: trial.cast, writer: trial.writer, note };
         self.minute(meeting, &Actor::Director, event);
+        for seat in drop.iter().map(|seat| words::plain_name(seat)) {
+            if meeting.participant(&seat).is_none() {
+                self.announce_drop(meeting, &seat);
+            }
+        }
         let mut changed = meeting.waiting_for();
         changed.retain(|seat| {
             !owed.contains(seat) || roles.iter().any(|(named, _)| words::plain_name(named) == *seat)

@@ -100,6 +100,20 @@ impl Desk {
         self.post(&Actor::Secretary, notice);
     }
 
+    pub(super) fn announce_drop(&mut self, meeting: &Meeting, seat: &str) {
+        let body = format!("The Director dropped you from {}. Nothing more is due.", meeting.id);
+        let notice = Message {
+            meeting: Some(meeting.id.clone()),
+            ..message(
+                self.next_id("msg"),
+                seat.to_owned(),
+                vec![Actor::Seat(seat.to_owned())],
+                body,
+            )
+        };
+        self.post(&Actor::Secretary, notice);
+    }
+
     fn post(&mut self, by: &Actor, message: Message) -> Receipt {
         let receipt = Receipt::new(&message.id);
         self.record(by, Event::MessageSent(message));
@@ -169,6 +183,12 @@ fn named(state: &State, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
         match &recipient {
             Actor::Secretary => {
                 return Err(Refusal::new("The secretary takes no mail.", ADDRESSES));
+            }
+            Actor::Seat(name) if name == "all" => {
+                return Err(Refusal::new(
+                    "`all` cannot be one of a list.",
+                    "Send one message to `all`, and another to the rest.",
+                ));
             }
             Actor::Seat(name) if state.seat(name).is_none() => {
                 let seats = state.seats.iter().map(|seat| seat.name.as_str());

@@ -12,9 +12,12 @@ impl Desk {
     /// Does whatever the rules and the time call for.
     pub(super) fn settle(&mut self) {
         for mut meeting in self.state.meetings.clone() {
+            if let Some(paused_at) = meeting.paused_at {
+                self.review_alerts(&meeting, paused_at);
+            }
             // A phase that starts now is due later, so a long sleep costs one step at most.
             while meeting.ending.is_none() && meeting.paused_at.is_none() {
-                self.review_alerts(&meeting);
+                self.review_alerts(&meeting, self.now);
                 match meeting.standing(self.now) {
                     Standing::Waiting | Standing::Undecided(_) => break,
                     Standing::Ready(choice) => self.finish_phase(&mut meeting, choice.as_ref()),
@@ -108,7 +111,7 @@ impl Desk {
         note: String,
     ) {
         self.minute(meeting, by, MeetingEvent::Closed { ending, note });
-        self.review_alerts(meeting);
+        self.review_alerts(meeting, self.now);
         self.announce_ending(meeting);
     }
 }

@@ -53,6 +53,7 @@ impl Meeting {
             convened_at: record.at,
             rules: rules.clone(),
             cast: cast.clone(),
+            dropped: Vec::new(),
             question: Item {
                 id: format!("{meeting}.question"),
                 kind: ItemKind::Question,
@@ -89,6 +90,7 @@ impl Meeting {
                     table: table.clone(),
                     items: Vec::new(),
                     ballots: Vec::new(),
+                    struck: Vec::new(),
                     outcome: None,
                     result: Vec::new(),
                     missing: Vec::new(),
@@ -115,6 +117,8 @@ impl Meeting {
             MeetingEvent::Paused { .. } => self.paused_at = Some(record.at),
             MeetingEvent::Resumed { .. } => self.paused_at = None,
             MeetingEvent::Recast { cast, writer, .. } => {
+                self.dropped.append(&mut self.cast);
+                self.dropped.retain(|old| cast.iter().all(|kept| kept.seat != old.seat));
                 self.cast.clone_from(cast);
                 self.writer.clone_from(writer);
                 self.void_ballots_of_non_voters();
@@ -143,7 +147,8 @@ impl Meeting {
         }
         let voters: Vec<String> = self.owing().iter().map(|voter| voter.seat.clone()).collect();
         let index = self.run_index();
-        self.runs[index].ballots.retain(|ballot| voters.contains(&ballot.seat));
+        let run = &mut self.runs[index];
+        run.struck.extend(run.ballots.extract_if(.., |ballot| !voters.contains(&ballot.seat)));
     }
 }
 

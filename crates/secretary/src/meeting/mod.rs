@@ -30,6 +30,8 @@ pub struct Meeting {
     pub convened_at: Timestamp,
     pub rules: Rules,
     pub cast: Vec<Participant>,
+    /// Seats that the Director dropped.
+    pub dropped: Vec<Participant>,
     /// The topic with its context.
     pub question: Item,
     /// Every phase held so far, in order. The last is the current one.
@@ -60,6 +62,8 @@ pub struct Run {
     pub table: Vec<Entry>,
     pub items: Vec<Item>,
     pub ballots: Vec<Ballot>,
+    /// Ballots of seats that the Director cast out of the vote. They count for nothing.
+    pub struck: Vec<Ballot>,
     pub outcome: Option<Outcome>,
     /// The proposals that stand once it has finished.
     pub result: Vec<Entry>,

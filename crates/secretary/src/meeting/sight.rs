@@ -9,8 +9,10 @@ impl Meeting {
         run < self.run_index() || self.ending.is_some_and(|ending| ending != Ending::Cancelled)
     }
 
+    /// Anonymous work appears all at once: piece by piece, its timing would name its authors.
     fn is_open_to_all(&self, run: usize) -> bool {
-        self.is_over(run) || !self.phase_of(&self.runs[run]).sealed
+        let phase = self.phase_of(&self.runs[run]);
+        self.is_over(run) || !(phase.sealed || phase.anonymous)
     }
 
     pub fn may_see(&self, viewer: &Actor, item: &Item) -> bool {

@@ -124,3 +124,13 @@ fn a_pause_stops_the_clock() {
     assert_eq!(table.m1().deadline().unwrap().duration_since(table.now).as_mins(), 5);
     assert_eq!(table.times_raised(Stalled), 0);
 }
+
+#[test]
+fn extending_a_paused_meeting_clears_its_alert() {
+    let mut table = drafts_in(0, "");
+    table.wait("20m");
+    table.steer(Steer::Pause).unwrap();
+    assert_eq!(table.alerts(), [Stalled]);
+    table.steer(Steer::Extend { by: None }).unwrap();
+    assert_eq!(table.alerts(), []);
+}
