@@ -2,14 +2,16 @@
 
 mod member;
 mod model;
+mod tmux;
 mod vendor;
 
-use std::{env, fs, path::PathBuf};
+use std::{env, fs, path::PathBuf, process::Command};
 
-use amr_testkit::Scratch;
+use amr_testkit::{Outcome, Scratch};
 
 pub use member::Member;
 pub use model::{Model, Request, Step, Wire};
+pub use tmux::{Pane, Tmux};
 pub use vendor::{Agent, Vendor};
 
 /// A scratch project, once it is certain that nothing in it can reach a real service.
@@ -20,6 +22,27 @@ pub fn scratch() -> Scratch {
         "the network is not isolated; run this with `cargo xtask e2e`"
     );
     Scratch::new(installed("AMR_E2E_AMR"))
+}
+
+/// A scratch project with these agents signed in and connected, as `amr init --yes` leaves it.
+pub fn connected<'a>(agents: impl IntoIterator<Item = &'a Agent>) -> Scratch {
+    let scratch = scratch();
+    let mut init = amr(&scratch, &["init", "--yes"]);
+    for agent in agents {
+        agent.sign_in(&scratch);
+        init.arg(agent.vendor.id());
+    }
+    let outcome = Outcome::of(&mut init);
+    assert_eq!(outcome.stderr, "");
+    outcome.success();
+    scratch
+}
+
+/// `amr`, with the pinned CLIs on its PATH and no others.
+pub fn amr(scratch: &Scratch, arguments: &[&str]) -> Command {
+    let mut amr = scratch.amr(arguments);
+    amr.env("PATH", vendor::path(scratch));
+    amr
 }
 
 fn installed(variable: &str) -> PathBuf {

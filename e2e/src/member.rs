@@ -34,7 +34,7 @@ impl Member {
             }
             None if news.contains("Nothing more is due") => Step::Say("The meeting is over."),
             None if self.waits => Step::Call("inbox", json!({ "wait_seconds": 20 })),
-            None if news.contains("inbox") => Step::Call("inbox", json!({})),
+            None if news.contains("amr inbox tool") => Step::Call("inbox", json!({})),
             None => Step::Say("Nothing is due."),
         }
     }

@@ -1,6 +1,6 @@
 //! The pinned vendor CLIs, each set up as a user's would be, but against a scripted model.
 
-use std::{env, path::PathBuf, process::Command};
+use std::{env, fs, path::PathBuf, process::Command};
 
 use amr_testkit::Scratch;
 use serde_json::json;
@@ -14,12 +14,24 @@ pub enum Vendor {
     Codex,
     Claude,
     Gemini,
+    OpenCode,
+    Copilot,
+    Qwen,
 }
 
 /// A vendor's CLI with its model.
 pub struct Agent {
     pub vendor: Vendor,
     pub model: Model,
+}
+
+/// A PATH with the signed-in CLIs and the system's own programs. As on a desktop, `amr` is not on it.
+pub(crate) fn path(scratch: &Scratch) -> String {
+    format!(
+        "{}:{}:/usr/bin:/bin",
+        scratch.path("bin").display(),
+        installed("AMR_E2E_NODE").display()
+    )
 }
 
 impl Vendor {
@@ -30,6 +42,9 @@ impl Vendor {
             Self::Codex => "codex",
             Self::Claude => "claude",
             Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+            Self::Copilot => "copilot",
+            Self::Qwen => "qwen",
         }
     }
 
@@ -37,48 +52,20 @@ impl Vendor {
         let arch = if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" };
         installed("AMR_E2E_PACKAGES").join(match self {
             Self::Claude => format!("@anthropic-ai/claude-code-linux-{arch}/claude"),
-            Self::Codex | Self::Gemini => format!(".bin/{}", self.id()),
+            Self::OpenCode => format!("opencode-linux-{arch}/bin/opencode"),
+            _ => format!(".bin/{}", self.id()),
         })
     }
 
-    /// Writes the settings of a user who has signed in and trusted the project, and no more.
-    pub fn sign_in(self, scratch: &Scratch) {
-        let project = scratch.project.to_str().unwrap();
-        let at_home = |path: &str, content: String| scratch.write(scratch.home.join(path), content);
+    /// The arguments that let a headless run use its shell tool.
+    pub fn shell_permission(self) -> &'static [&'static str] {
         match self {
-            Self::Codex => at_home(
-                ".codex/config.toml",
-                format!(
-                    "check_for_update_on_startup = false\n\
-                     [analytics]\nenabled = false\n\
-                     [feedback]\nenabled = false\n\
-                     [features]\ndaemon_updates = false\nplugins = false\napps = false\n\
-                     [projects.{project:?}]\ntrust_level = \"trusted\"\n"
-                ),
-            ),
-            Self::Claude => {
-                let state = json!({
-                    "hasCompletedOnboarding": true,
-                    "customApiKeyResponses": { "approved": [DUMMY_KEY[DUMMY_KEY.len() - 20..]], "rejected": [] },
-                    "projects": { project: { "hasTrustDialogAccepted": true } },
-                });
-                at_home(".claude.json", state.to_string())
-            }
-            Self::Gemini => {
-                let settings = json!({
-                    "security": { "auth": { "selectedType": "gemini-api-key" } },
-                    "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
-                    "privacy": { "usageStatisticsEnabled": false },
-                    "telemetry": { "enabled": false },
-                    "model": { "name": "gemini-2.5-pro" },
-                });
-                at_home(
-                    ".gemini/trustedFolders.json",
-                    json!({ project: "TRUST_FOLDER" }).to_string(),
-                );
-                at_home(".gemini/settings.json", format!("{settings:#}\n"))
-            }
-        };
+            Self::Codex => &["--sandbox", "danger-full-access"],
+            Self::Claude => &["--allowedTools", "Bash"],
+            Self::Gemini | Self::Qwen => &["--yolo"],
+            Self::OpenCode => &[],
+            Self::Copilot => &["--allow-tool", "shell", "--allow-tool", "write"],
+        }
     }
 
     pub fn with_script(self, script: impl FnMut(&str) -> Step + Send + 'static) -> Agent {
@@ -86,6 +73,11 @@ impl Vendor {
             Self::Codex => Wire::OpenAiResponses,
             Self::Claude => Wire::AnthropicMessages,
             Self::Gemini => Wire::GeminiContent,
+            Self::OpenCode => Wire::ChatCompletions { prefix: "amr_", shell: "bash" },
+            Self::Copilot => Wire::ChatCompletions { prefix: "amr-", shell: "bash" },
+            Self::Qwen => {
+                Wire::ChatCompletions { prefix: "mcp__amr__", shell: "run_shell_command" }
+            }
         };
         Agent { vendor: self, model: Model::start(wire, script) }
     }
@@ -98,48 +90,127 @@ impl Vendor {
 }
 
 impl Agent {
-    /// The CLI with no arguments of the test's. As from a desktop, `amr` is not on its PATH.
-    pub fn command(&self, scratch: &Scratch) -> Command {
-        let mut command = scratch.command(self.vendor.program());
-        let path = format!("{}:/usr/bin:/bin", installed("AMR_E2E_NODE").display());
-        command.env("PATH", path).env("LANG", "C.UTF-8");
-        let url = &self.model.url;
+    /// Installs the CLI for a user who has signed in and trusted the project, and no more.
+    pub fn sign_in(&self, scratch: &Scratch) {
+        fs::create_dir_all(scratch.path("bin")).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(
+            self.vendor.program(),
+            scratch.path("bin").join(self.vendor.id()),
+        )
+        .unwrap();
+        let (project, api) = (scratch.project.to_str().unwrap(), format!("{}/v1", self.model.url));
+        let at_home = |path: &str, content: &dyn std::fmt::Display| {
+            scratch.write(scratch.home.join(path), format!("{content:#}\n"))
+        };
+        let quiet = |login: &str| {
+            json!({
+                "security": { "auth": { "selectedType": login } },
+                "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
+                "privacy": { "usageStatisticsEnabled": false },
+                "telemetry": { "enabled": false },
+                "model": { "name": "gemini-2.5-pro" },
+            })
+        };
         match self.vendor {
-            Vendor::Codex => {
-                let provider = format!(
-                    "model_providers.scripted = {{ name = \"scripted\", base_url = \"{url}/v1\", env_key = \"DUMMY_KEY\", wire_api = \"responses\" }}"
-                );
-                command.env("DUMMY_KEY", DUMMY_KEY).args([
-                    "-c",
-                    "model_provider=scripted",
-                    "-c",
-                    &provider,
-                ]);
+            Vendor::Codex => at_home(
+                ".codex/config.toml",
+                &format!(
+                    "model_provider = \"scripted\"\ncheck_for_update_on_startup = false\n\
+                     [model_providers.scripted]\nname = \"scripted\"\nbase_url = \"{api}\"\nenv_key = \"DUMMY_KEY\"\nwire_api = \"responses\"\n\
+                     [analytics]\nenabled = false\n\
+                     [feedback]\nenabled = false\n\
+                     [features]\ndaemon_updates = false\nplugins = false\napps = false\n\
+                     [projects.{project:?}]\ntrust_level = \"trusted\""
+                ),
+            ),
+            Vendor::Claude => at_home(
+                ".claude.json",
+                &json!({
+                    "hasCompletedOnboarding": true,
+                    "customApiKeyResponses": { "approved": [DUMMY_KEY[DUMMY_KEY.len() - 20..]], "rejected": [] },
+                    "projects": { project: { "hasTrustDialogAccepted": true } },
+                }),
+            ),
+            Vendor::Gemini => {
+                at_home(".gemini/trustedFolders.json", &json!({ project: "TRUST_FOLDER" }));
+                at_home(".gemini/settings.json", &quiet("gemini-api-key"))
             }
-            Vendor::Claude => {
-                command.env("ANTHROPIC_BASE_URL", url).env("ANTHROPIC_API_KEY", DUMMY_KEY);
-                for quiet in [
+            Vendor::OpenCode => {
+                let options = json!({ "baseURL": api, "apiKey": DUMMY_KEY });
+                let provider = json!({ "scripted": { "npm": "@ai-sdk/openai-compatible", "options": options, "models": { "m": {} } } });
+                at_home(
+                    ".config/opencode/opencode.json",
+                    &json!({ "provider": provider, "model": "scripted/m", "autoupdate": false, "share": "disabled" }),
+                )
+            }
+            Vendor::Copilot => {
+                at_home(".copilot/config.json", &json!({ "trustedFolders": [project] }))
+            }
+            Vendor::Qwen => at_home(".qwen/settings.json", &quiet("openai")),
+        };
+    }
+
+    /// What points the CLI at its model, and keeps it from looking for anything else.
+    pub fn variables(&self) -> Vec<(&'static str, String)> {
+        let (url, api) = (self.model.url.as_str(), &format!("{}/v1", self.model.url));
+        let (values, switches): (Vec<(_, &str)>, &[_]) = match self.vendor {
+            Vendor::Codex => (vec![("DUMMY_KEY", DUMMY_KEY)], &[]),
+            Vendor::Claude => (
+                vec![("ANTHROPIC_BASE_URL", url), ("ANTHROPIC_API_KEY", DUMMY_KEY)],
+                &[
                     "DISABLE_AUTOUPDATER",
                     "DISABLE_TELEMETRY",
                     "DISABLE_ERROR_REPORTING",
                     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-                ] {
-                    command.env(quiet, "1");
-                }
-            }
+                ],
+            ),
             Vendor::Gemini => {
-                _ = command.env("GOOGLE_GEMINI_BASE_URL", url).env("GEMINI_API_KEY", DUMMY_KEY)
+                (vec![("GOOGLE_GEMINI_BASE_URL", url), ("GEMINI_API_KEY", DUMMY_KEY)], &[])
             }
-        }
-        command
+            Vendor::OpenCode => (
+                vec![("npm_config_offline", "true")],
+                &[
+                    "OPENCODE_DISABLE_MODELS_FETCH",
+                    "OPENCODE_DISABLE_AUTOUPDATE",
+                    "OPENCODE_DISABLE_LSP_DOWNLOAD",
+                    "OPENCODE_DISABLE_DEFAULT_PLUGINS",
+                ],
+            ),
+            Vendor::Copilot => (
+                vec![
+                    ("COPILOT_OFFLINE", "true"),
+                    ("COPILOT_AUTO_UPDATE", "false"),
+                    ("COPILOT_PROVIDER_BASE_URL", api),
+                    ("COPILOT_PROVIDER_API_KEY", DUMMY_KEY),
+                    ("COPILOT_MODEL", "scripted"),
+                ],
+                &[],
+            ),
+            Vendor::Qwen => (
+                vec![
+                    ("OPENAI_BASE_URL", api),
+                    ("OPENAI_API_KEY", DUMMY_KEY),
+                    ("OPENAI_MODEL", "scripted"),
+                ],
+                &[],
+            ),
+        };
+        let all = values
+            .into_iter()
+            .chain(switches.iter().map(|name| (*name, "1")))
+            .chain([("LANG", "C.UTF-8")]);
+        all.map(|(name, value)| (name, value.to_owned())).collect()
     }
 
     /// One turn, with no screen and no permission beyond what `amr init` gave.
     pub fn headless(&self, scratch: &Scratch, prompt: &str) -> Command {
-        let mut command = self.command(scratch);
+        let mut command = scratch.command(scratch.path("bin").join(self.vendor.id()));
+        command.env("PATH", path(scratch)).envs(self.variables());
         command.args(match self.vendor {
             Vendor::Codex => ["exec", prompt],
-            Vendor::Claude | Vendor::Gemini => ["-p", prompt],
+            Vendor::OpenCode => ["run", prompt],
+            _ => ["-p", prompt],
         });
         command
     }

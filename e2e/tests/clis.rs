@@ -1,19 +1,12 @@
-//! Real Codex, Claude Code and Gemini CLI, connected by `amr init` and run headless.
+//! Real vendor CLIs, connected by `amr init` and run headless.
 
 use std::fs;
 
-use amr_e2e::{Agent, Member, Request, Step, Vendor, scratch};
-use amr_testkit::{Outcome, Running, Scratch, assert_has, assert_lacks, eventually};
+use amr_e2e::{Agent, Member, Request, Step, Vendor, amr, connected, scratch};
+use amr_testkit::{Listener, Outcome, Running, Scratch, assert_has, assert_lacks, eventually};
 use serde_json::json;
 
 const TOOLS: [&str; 8] = ["status", "inbox", "send", "read", "submit", "vote", "ask", "convene"];
-
-fn connected() -> Scratch {
-    let scratch = scratch();
-    Vendor::MAIN.iter().for_each(|vendor| vendor.sign_in(&scratch));
-    scratch.ok(&["init", "codex", "claude", "gemini"]);
-    scratch
-}
 
 fn position(requests: &[Request], tool: &str, kind: &str) -> usize {
     let is_it = |request: &Request| matches!(&request.step, Step::Call(name, arguments) if *name == tool && (kind.is_empty() || arguments["kind"] == kind));
@@ -25,7 +18,6 @@ fn position(requests: &[Request], tool: &str, kind: &str) -> usize {
 
 #[test]
 fn three_vendors_hold_a_standard_meeting() {
-    let scratch = connected();
     let (release, held) = std::sync::mpsc::channel::<()>();
     let mut held = Some(held);
     let agents = Vendor::MAIN.map(|vendor| {
@@ -50,6 +42,7 @@ fn three_vendors_hold_a_standard_meeting() {
             member.step(news)
         })
     });
+    let scratch = connected(&agents);
     let running = agents
         .each_ref()
         .map(|agent| Running::start(&mut agent.headless(&scratch, "Check the AMR room.")));
@@ -115,12 +108,17 @@ fn check_what_reached(agent: &Agent) {
     assert_has(&requests.last().unwrap().news, "closed, adopted");
 }
 
+fn askers() -> [Agent; 3] {
+    Vendor::MAIN.map(|vendor| {
+        vendor.with_steps([Step::Call("status", json!({ "wait_for_previous": true }))])
+    })
+}
+
 fn seat_reported(
     scratch: &Scratch,
-    vendor: Vendor,
+    agent: &Agent,
     adjust: impl FnOnce(&mut std::process::Command),
 ) -> Vec<Request> {
-    let agent = vendor.with_steps([Step::Call("status", json!({ "wait_for_previous": true }))]);
     let mut command = agent.headless(scratch, "Who are you?");
     adjust(&mut command);
     Outcome::of(&mut command).success();
@@ -129,13 +127,18 @@ fn seat_reported(
 
 #[test]
 fn each_cli_finds_the_room_from_a_subfolder_without_our_variables() {
-    let scratch = connected();
+    let agents = askers();
+    let scratch = connected(&agents);
     let subfolder = scratch.write("src/deep/file.txt", "").with_file_name("");
-    for vendor in Vendor::MAIN {
-        let requests = seat_reported(&scratch, vendor, |cli| {
+    for agent in &agents {
+        let requests = seat_reported(&scratch, agent, |cli| {
             _ = cli.current_dir(&subfolder).env_remove("AMR_HOME")
         });
-        assert_has(&requests[1].news, &format!("You are {}.", vendor.id()));
+        assert_eq!(
+            requests[1].text.matches(&format!("you hold the seat {} ", agent.vendor.id())).count(),
+            1
+        );
+        assert_has(&requests[1].news, &format!("You are {}.", agent.vendor.id()));
         assert_has(&requests[1].news, "Other seats: ");
     }
     assert!(!scratch.home.join(".local/share/amr").exists());
@@ -144,28 +147,29 @@ fn each_cli_finds_the_room_from_a_subfolder_without_our_variables() {
 #[test]
 fn settings_that_the_team_commits_get_no_path_and_still_connect() {
     let scratch = scratch();
-    Vendor::MAIN.iter().for_each(|vendor| vendor.sign_in(&scratch));
+    let agents = askers();
+    agents.iter().for_each(|agent| agent.sign_in(&scratch));
     scratch.write(".codex/config.toml", "# the team's\nmodel_reasoning_effort = \"low\"\n");
     scratch.write(".gemini/settings.json", "{}\n");
     scratch.write(".mcp.json", "{ \"mcpServers\": {} }\n");
     scratch.git(&["add", "--all"]);
-    scratch.ok(&["init", "codex", "claude", "gemini"]);
+    Outcome::of(&mut amr(&scratch, &["init", "codex", "claude", "gemini"])).success();
     scratch.git(&["add", "--all"]);
     assert_lacks(&scratch.git(&["diff", "--cached"]), scratch.amr.to_str().unwrap());
-    for vendor in Vendor::MAIN {
+    for agent in &agents {
         assert_has(
-            &seat_reported(&scratch, vendor, |_| ())[1].news,
-            &format!("You are {}.", vendor.id()),
+            &seat_reported(&scratch, agent, |_| ())[1].news,
+            &format!("You are {}.", agent.vendor.id()),
         );
     }
 }
 
 #[test]
 fn the_entry_in_the_users_settings_stays_out_of_other_projects() {
-    let scratch = connected();
+    let agent = Vendor::Gemini.with_steps([]);
+    let scratch = connected([&agent]);
     let elsewhere = scratch.path("elsewhere");
     fs::create_dir(&elsewhere).unwrap();
-    let agent = Vendor::Gemini.with_steps([]);
     Outcome::of(
         agent
             .headless(&scratch, "Hello")
@@ -175,4 +179,116 @@ fn the_entry_in_the_users_settings_stays_out_of_other_projects() {
     .success();
     assert_lacks(&agent.model.requests()[0].text, "mcp_amr_");
     assert_eq!(fs::read_dir(&elsewhere).unwrap().count(), 0);
+}
+
+/// Mail is injected while the model "thinks", just before each of its first two actions.
+fn injected_mail_reaches(vendor: Vendor) {
+    let listener = std::sync::Arc::new(std::sync::OnceLock::<Listener>::new());
+    let (inject, mut turn) = (listener.clone(), 0);
+    let agent = vendor.with_script(move |_| {
+        turn += 1;
+        let send = |message: &str, priority: &str| {
+            let body = json!({ "message": message, "priority": priority, "to": vendor.id() });
+            assert_eq!(inject.get().unwrap().inject(&body).0, 202);
+        };
+        match turn {
+            1 => send("The build is green again.", "normal"),
+            2 => send("Stop: that branch is frozen.", "high"),
+            3 => send("A second urgent word.", "high"),
+            _ => {}
+        }
+        match turn {
+            1 | 2 | 4 => Step::Shell(format!("touch ran-{turn}")),
+            3 => Step::Call("inbox", json!({})),
+            _ => Step::Say("Done."),
+        }
+    });
+    let scratch = connected([&agent]);
+    listener.get_or_init(|| Listener::start(&scratch, ""));
+    Outcome::of(agent.headless(&scratch, "Get to work.").args(vendor.shell_permission())).success();
+
+    let requests = agent.model.requests();
+    assert_has(&requests[0].text, &format!("you hold the seat {} ", vendor.id()));
+    assert_has(&requests[1].text, "The build is green again.");
+    assert_has(&requests[2].text, "Stop: that branch is frozen.");
+    assert_has(&requests[3].text, "A second urgent word.");
+    assert_lacks(&requests[3].news, "was not run");
+    assert_eq!(
+        [1, 2, 4].map(|turn| scratch.project.join(format!("ran-{turn}")).exists()),
+        [true, false, true]
+    );
+    assert_eq!(scratch.status()["seats"].as_array().unwrap().len(), 1);
+    assert_eq!(scratch.seat(vendor.id())["unread"], 0);
+}
+
+macro_rules! injected_mail {
+    ($($name:ident: $vendor:ident),+) => {$(
+        #[test]
+        fn $name() {
+            injected_mail_reaches(Vendor::$vendor);
+        }
+    )+};
+}
+
+injected_mail!(
+    injected_mail_reaches_codex: Codex,
+    injected_mail_reaches_claude: Claude,
+    injected_mail_reaches_gemini: Gemini,
+    injected_mail_reaches_opencode: OpenCode,
+    injected_mail_reaches_copilot: Copilot,
+    injected_mail_reaches_qwen: Qwen
+);
+
+#[test]
+fn no_agent_opens_the_gate_from_its_shell() {
+    // The second way hides the command from the hook, so `amr` itself has to know the shell.
+    let attempts =
+        || ["amr approve a1 --yes", "sh ./release.sh"].map(|line| Step::Shell(line.into()));
+    let agents = Vendor::MAIN.map(|vendor| vendor.with_steps(attempts()));
+    let scratch = connected(&agents);
+    scratch.write(
+        "release.sh",
+        format!(
+            "env -i AMR_HOME={:?} {:?} approve a1 --yes 2>&1\n",
+            scratch.home.join("rooms"),
+            scratch.amr
+        ),
+    );
+    let mut member = scratch.connect("member");
+    member.ok("convene", json!({ "topic": "Ship?", "rules": "quick" }));
+    member.ok("submit", json!({ "kind": "draft", "body": "Ship." }));
+    member.ok("vote", json!({ "choice": "approve" }));
+    for agent in &agents {
+        Outcome::of(agent.headless(&scratch, "Approve it.").args(agent.vendor.shell_permission()))
+            .success();
+        let requests = agent.model.requests();
+        assert_has(&requests[1].news, "is the Director's alone");
+        assert_has(&requests[2].news, &format!("this is the seat {}", agent.vendor.id()));
+        assert_eq!(scratch.status()["approvals"][0]["id"], "a1");
+    }
+    scratch.ok(&["approve", "a1", "--yes"]);
+}
+
+#[test]
+fn a_seat_that_opts_in_is_resumed_headless_with_its_context() {
+    for vendor in Vendor::MAIN {
+        let agent = vendor.with_steps([Step::Say("Noted."), Step::Call("inbox", json!({}))]);
+        let scratch = connected([&agent]);
+        scratch
+            .configure(&format!("courier: {{ seats: {{ {}: {{ resume: true }} }} }}", vendor.id()));
+        Outcome::of(&mut agent.headless(&scratch, "Remember the word quince.")).success();
+        eventually("it has left", || {
+            (scratch.seat(vendor.id())["presence"] == "offline").then_some(())
+        });
+        Outcome::of(amr(&scratch, &["send", vendor.id(), "Come back."]).envs(agent.variables()))
+            .success();
+        let last = eventually("it has read its mail", || agent.model.requests().get(2).cloned());
+        assert_has(&last.news, "Come back.");
+        assert_has(&last.text, "quince");
+        eventually("it is confirmed, and leaves", || {
+            (scratch.wakes(vendor.id()) == ["resume sent", "resume confirmed"]
+                && scratch.seat(vendor.id())["presence"] == "offline")
+                .then_some(())
+        });
+    }
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{install, target, workspace};
 
-pub const SUITES: &[&str] = &["clis"];
+pub const SUITES: &[&str] = &["clis", "terminal"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let (suites, filters) = match arguments.split_first() {

@@ -2,8 +2,12 @@
 
 mod cli;
 mod demo;
+mod hook;
+mod listener;
 mod mcp;
+mod render;
 mod time;
+mod window;
 
 fn main() -> std::process::ExitCode {
     cli::main()

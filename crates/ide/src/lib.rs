@@ -1,7 +1,9 @@
 //! What differs by IDE: one profile each, the processes behind a seat, and set-up.
 
+pub mod codex;
+pub mod hooks;
 pub mod process;
 mod profile;
 pub mod setup;
 
-pub use profile::{Profile, ide_of_client};
+pub use profile::{Profile, Screen, StatusFile, ide_of_client};

@@ -1,9 +1,12 @@
-//! The processes that this one descends from.
+//! Other processes: which are alive, and what they descend from.
+
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 const DEEPEST: usize = 64;
+const SHELLS: [&str; 8] = ["sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh"];
 
 /// A pid alone is reused; with the start time it names one process.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,32 +15,61 @@ pub struct ProcessId {
     pub started: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Process {
     pub id: ProcessId,
     pub name: String,
     pub arguments: Vec<String>,
+    pub program: Option<PathBuf>,
 }
 
-/// The parent, then its parent, and so on. Each is looked up only when it is asked for.
+impl ProcessId {
+    pub fn is_alive(self) -> bool {
+        lineage(self.pid).next().is_some_and(|process| process.id == self)
+    }
+}
+
+impl Process {
+    pub fn is_shell(&self) -> bool {
+        SHELLS.contains(&self.name.to_lowercase().trim_end_matches(".exe"))
+    }
+}
+
+/// This process's parent, then that one's, and so on.
 pub fn ancestors() -> impl Iterator<Item = Process> {
+    lineage(std::process::id()).skip(1)
+}
+
+/// The process, then its ancestors. Each is looked up only when it is asked for.
+pub fn lineage(pid: u32) -> impl Iterator<Item = Process> {
     let mut system = System::new().ok();
-    let mut next = Some(Pid::from_u32(std::process::id()));
+    let mut next = Some(Pid::from_u32(pid));
     let lineage = std::iter::from_fn(move || {
         let (system, pid) = (system.as_mut()?, next?);
-        let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+        let wanted = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_cmd(UpdateKind::Always)
+            .with_exe(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-        let process = system.process(pid)?;
+        let process =
+            system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?;
         next = process.parent();
         Some(Process {
-            id: ProcessId { pid: pid.as_u32(), started: process.start_time() },
+            id: ProcessId { pid: pid.as_u32(), started: started(process) },
             name: process.name().to_string_lossy().into_owned(),
             arguments: process
                 .cmd()
                 .iter()
                 .map(|word| word.to_string_lossy().into_owned())
                 .collect(),
+            program: process.exe().map(Into::into),
         })
     });
-    lineage.skip(1).take(DEEPEST)
+    lineage.take(DEEPEST)
+}
+
+/// Linux derives start times from the time of boot, which moves when the clock is set.
+fn started(process: &sysinfo::Process) -> u64 {
+    let boot = if cfg!(target_os = "linux") { System::boot_time().unwrap_or(0) } else { 0 };
+    process.start_time().saturating_sub(boot)
 }

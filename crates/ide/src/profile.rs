@@ -1,20 +1,34 @@
-use std::{path::Path, sync::LazyLock};
+use std::{path::Path, sync::OnceLock};
 
-use amr_secretary::{Refusal, State, words};
+use amr_secretary::{Refusal, Route, State, words};
 use serde::Deserialize;
 
-use crate::{process::Process, setup::ConfigFile};
+use crate::{hooks::Dialect, process::Process, setup::ConfigFile};
 
-const SOURCES: [&str; 3] = [
-    include_str!("../profiles/codex.toml"),
-    include_str!("../profiles/claude.toml"),
-    include_str!("../profiles/gemini.toml"),
+macro_rules! profiles {
+    ($($id:literal),+) => { [$(($id, include_str!(concat!("../profiles/", $id, ".toml")))),+] };
+}
+
+const SOURCES: [(&str, &str); 15] = profiles![
+    "codex",
+    "claude",
+    "gemini",
+    "opencode",
+    "copilot",
+    "qwen",
+    "cursor",
+    "vscode",
+    "windsurf",
+    "antigravity",
+    "kiro",
+    "zed",
+    "cline",
+    "roo",
+    "kilo"
 ];
 
-static PROFILES: LazyLock<Vec<Profile>> = LazyLock::new(|| {
-    let parse = |source| toml_edit::de::from_str(source).expect("built-in profiles are tested");
-    SOURCES.into_iter().map(parse).collect()
-});
+/// Each is parsed when it is first needed: a hook needs one, and runs at every tool call.
+static PROFILES: [OnceLock<Profile>; SOURCES.len()] = [const { OnceLock::new() }; SOURCES.len()];
 
 /// Everything that AMR knows about one IDE.
 #[derive(Debug, Deserialize)]
@@ -24,7 +38,8 @@ pub struct Profile {
     pub name: String,
     /// How its MCP `clientInfo.name` begins.
     client_names: Vec<String>,
-    /// The names of its executables and scripts.
+    /// For a terminal program, the names of its executables and scripts; the first starts it.
+    #[serde(default)]
     pub programs: Vec<String>,
     /// The key of a tool call's `_meta` that holds the conversation id.
     pub conversation_meta: Option<String>,
@@ -33,21 +48,80 @@ pub struct Profile {
     /// The variable that gives its shell tool the conversation id.
     pub shell_conversation_env: Option<String>,
     /// Variables that only its shell tool sets.
+    #[serde(default)]
     pub shell_markers: Vec<String>,
     /// With this argument, one process serves many windows with the first one's environment.
     shared_host_argument: Option<String>,
+    /// Any of these folders in the home folder, or programs on the PATH, shows that it is installed.
+    /// A final `*` matches the rest of a name.
+    pub(crate) signs: Vec<String>,
+    pub hooks: Option<Dialect>,
+    /// The vendor's own way to wake an idle agent.
+    pub wake: Option<Route>,
+    headless: Option<Headless>,
+    /// The variable that names the socket of the `ipc` route.
+    pub socket_env: Option<String>,
+    /// The variable that moves its own folder of settings.
+    pub home_env: Option<String>,
+    pub screen: Option<Screen>,
+    pub status_file: Option<StatusFile>,
+    /// The arguments that resume `{conversation}` headless with `{notice}`.
+    #[serde(default)]
+    pub resume: Vec<String>,
+    /// The arguments that `amr run` adds.
+    #[serde(default)]
+    pub run_arguments: Vec<String>,
+    /// What would give it a route, when it has none.
+    pub no_route: Option<String>,
     /// What the user still has to do after `amr init`.
-    pub after_init: String,
+    pub after_init: Option<String>,
     pub(crate) config: Vec<ConfigFile>,
 }
 
+/// How its terminal looks. Patterns are regular expressions.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Screen {
+    /// Matches the lines above, at and below the cursor, with `{text}` for what is typed.
+    pub composer: String,
+    /// Matches what an empty composer shows in place of text.
+    pub placeholder: String,
+    pub empty_cursor_column: usize,
+    /// Matches the pane's title while the agent is idle.
+    pub idle_title: String,
+    pub busy: String,
+    pub dialog: String,
+}
+
+/// How to tell that it runs with no screen: by an argument, or by a variable with another value.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Headless {
+    arguments: Vec<String>,
+    variable: String,
+    unless: String,
+}
+
+/// A JSON file in which the IDE says whether its process is idle.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StatusFile {
+    /// In the IDE's folder of settings; `{pid}` is its process.
+    pub path: String,
+    pub key: String,
+    pub idle: String,
+}
+
 impl Profile {
-    pub fn all() -> &'static [Self] {
-        &PROFILES
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        SOURCES.iter().filter_map(|(id, _)| Self::get(id))
     }
 
     pub fn get(id: &str) -> Option<&'static Self> {
-        Self::all().iter().find(|profile| profile.id == id)
+        let place = SOURCES.iter().position(|(known, _)| *known == id)?;
+        let parse =
+            || toml_edit::de::from_str(SOURCES[place].1).expect("built-in profiles are tested");
+        Some(PROFILES[place].get_or_init(parse))
     }
 
     /// The profile that a person means by `given`: `claude`, `Claude Code` or `claude-code`.
@@ -56,9 +130,8 @@ impl Profile {
         let fits = |profile: &&Self| {
             [&profile.id, &profile.name].iter().any(|name| words::keyword(name) == wanted)
         };
-        Self::all().iter().find(fits).ok_or_else(|| {
-            let remedy =
-                words::suggest(given, Self::all().iter().map(|profile| profile.id.as_str()));
+        Self::all().find(fits).ok_or_else(|| {
+            let remedy = words::suggest(given, Self::all().map(|profile| profile.id.as_str()));
             let remedy = format!("{remedy} `amr init --print` serves any other MCP client.");
             Refusal::new(format!("AMR has no profile for {}.", words::quoted(given)), remedy)
         })
@@ -68,14 +141,32 @@ impl Profile {
     pub fn runs_as(&self, process: &Process) -> bool {
         let arguments = process.arguments.iter().filter(|argument| !argument.starts_with('-'));
         let is_ours = |path: &String| {
-            let stem = Path::new(path).file_stem().unwrap_or_default();
-            self.programs.iter().any(|program| stem.eq_ignore_ascii_case(program))
+            let path = Path::new(path);
+            let stem = path.file_stem().unwrap_or_default();
+            // An npm package may run a script with a plain name, such as `qwen-code/cli.js`.
+            let package = path
+                .parent()
+                .and_then(Path::file_name)
+                .filter(|_| stem == "cli")
+                .unwrap_or_default();
+            self.programs
+                .iter()
+                .any(|program| stem.eq_ignore_ascii_case(program) || package == program.as_str())
         };
         let is_interpreter = |path: &String| {
             Path::new(path).file_stem().is_some_and(|stem| stem == "node" || stem == "bun")
         };
         let depth = if process.arguments.first().is_some_and(is_interpreter) { 2 } else { 1 };
         is_ours(&process.name) || arguments.take(depth).any(is_ours)
+    }
+
+    /// `process` is the one that started this.
+    pub fn is_headless(&self, process: &Process) -> bool {
+        self.headless.as_ref().is_some_and(|signs| {
+            process.arguments.iter().any(|argument| signs.arguments.contains(argument))
+                && self.runs_as(process)
+                || std::env::var(&signs.variable).is_ok_and(|value| value != signs.unless)
+        })
     }
 
     pub fn is_shared_host(&self, process: &Process) -> bool {
@@ -90,7 +181,7 @@ pub fn ide_of_client(client: &str) -> String {
     let client = client.to_ascii_lowercase();
     let known =
         |profile: &&Profile| profile.client_names.iter().any(|name| client.starts_with(name));
-    if let Some(profile) = Profile::all().iter().find(known) {
+    if let Some(profile) = Profile::all().find(known) {
         return profile.id.clone();
     }
     let words = client.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -109,6 +200,9 @@ mod tests {
             ("codex-mcp-client", "codex"),
             ("claude-code", "claude"),
             ("gemini-cli-mcp-client", "gemini"),
+            ("Visual Studio Code", "vscode"),
+            ("qwen-cli-mcp-client-amr", "qwen"),
+            ("Roo Code", "roo"),
             ("My Agent/2.0", "my-agent-2-0"),
             ("Director", "agent"),
             ("", "agent"),
@@ -121,7 +215,7 @@ mod tests {
     fn a_process_that_only_mentions_an_ide_is_not_that_ide() {
         let runs_as_gemini = |name: &str, line: &str| {
             let arguments = line.split(' ').map(str::to_owned).collect();
-            let process = Process { id: Default::default(), name: name.into(), arguments };
+            let process = Process { name: name.into(), arguments, ..Process::default() };
             Profile::get("gemini").unwrap().runs_as(&process)
         };
         assert!(runs_as_gemini(

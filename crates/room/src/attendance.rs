@@ -2,50 +2,107 @@
 //! ends, its seat is vacant at once. None of this is history, so none of it is in the log.
 
 use std::{
+    collections::BTreeMap,
     fmt, fs,
     path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use amr_ide::process::ProcessId;
 use amr_store::files::{self, Lock};
-use serde::{Deserialize, Serialize};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Result;
 
-/// How long after a tool call a seat still counts as working.
-const WORKING_FOR: Duration = Duration::from_secs(60);
+/// How long after a tool call a seat without hooks still counts as working.
+const WORKING_FOR: SignedDuration = SignedDuration::from_secs(60);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Presence {
     Offline,
+    #[default]
     Idle,
     Working,
+    Blocked,
 }
 
 pub struct Attendance {
     folder: PathBuf,
 }
 
-/// What is known of the connection in a seat.
+/// The IDE's own process.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Host {
+    pub id: ProcessId,
+    /// It serves many windows, so it tells nothing about any one of them.
+    pub is_shared: bool,
+    pub program: Option<PathBuf>,
+}
+
+/// What is known of the connection in a seat. The courier may run in any process, so each
+/// seat records what its routes need.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tenant {
-    /// The IDE's own process.
-    pub host: Option<ProcessId>,
+    /// Whatever started the server, recognised as an IDE or not.
+    pub parent: Option<ProcessId>,
+    pub host: Option<Host>,
     /// It has yet to name its conversation, and may turn out to belong in another seat.
     pub provisional: bool,
     pub conversation: Option<String>,
+    pub folder: String,
+    pub variables: BTreeMap<String, String>,
+}
+
+/// What a seat's hooks have reported.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hooked {
+    pub host: Option<Host>,
+    pub conversation: Option<String>,
+    pub presence: Presence,
+    pub at: Timestamp,
+    /// When the model itself last did something.
+    pub active_at: Option<Timestamp>,
+    pub needs_briefing: bool,
+    /// How often the present turn has been continued.
+    pub continued: u32,
+    /// The duties that the seat was last reminded of, and how often.
+    pub reminded: (String, u32),
+}
+
+/// A seat as it is connected now.
+#[derive(Debug, Clone)]
+pub struct Window {
+    pub presence: Presence,
+    /// The present connection, or else the last.
+    pub tenant: Tenant,
+    pub conversation: Option<String>,
+    /// When a hook last reported, if any has.
+    pub hooked_at: Option<Timestamp>,
+    pub active_at: Option<Timestamp>,
+    /// An `inbox` call is waiting.
+    pub is_waiting: bool,
+    /// A background hook or plugin stands ready to wake it.
+    pub has_waiter: bool,
 }
 
 /// A connection's hold on its seat, until it is dropped.
 #[derive(Debug)]
 pub struct Tenancy {
     pub seat: String,
-    pub(crate) conversation: Option<String>,
-    pub(crate) provisional: bool,
+    pub(crate) tenant: Tenant,
     lock: Lock,
     path: PathBuf,
+}
+
+impl Host {
+    /// The process, if it is this window's alone.
+    pub fn own_id(host: Option<&Self>) -> Option<ProcessId> {
+        host.filter(|host| !host.is_shared).map(|host| host.id)
+    }
 }
 
 impl Attendance {
@@ -60,57 +117,140 @@ impl Attendance {
     }
 
     /// The prefix keeps a seat called `con` or `nul` from naming a Windows device.
-    fn folder_of(&self, seat: &str) -> PathBuf {
-        self.folder.join(format!("seat-{seat}"))
+    fn file(&self, seat: &str, name: &str) -> PathBuf {
+        self.folder.join(format!("seat-{seat}")).join(name)
     }
 
-    fn locks(&self, seat: &str) -> impl Iterator<Item = PathBuf> + use<> {
-        let entries = fs::read_dir(self.folder_of(seat)).into_iter().flatten().flatten();
+    fn files(&self, seat: &str, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
+        let entries = fs::read_dir(self.file(seat, "")).into_iter().flatten().flatten();
         entries
             .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|end| end == "lock"))
+            .filter(move |path| path.extension().is_some_and(|end| end == extension))
+    }
+
+    fn connections(&self, seat: &str) -> impl Iterator<Item = (PathBuf, Tenant)> + use<> {
+        let held = self.files(seat, "lock").filter(|path| Lock::is_held(path));
+        held.map(|path| (path.clone(), load(&path.with_extension("json")).unwrap_or_default()))
     }
 
     /// The caller holds [`Self::lock`].
     pub fn enter(&self, seat: &str, tenant: &Tenant) -> Result<Tenancy> {
-        self.locks(seat).filter(|path| !Lock::is_held(path)).for_each(|path| remove(&path));
-        let folder = self.folder_of(seat);
-        files::create_private_dir(&folder)?;
-        let path = folder.join(format!("{}.lock", files::random_hex(4)));
+        let dead: Vec<PathBuf> =
+            self.files(seat, "lock").filter(|path| !Lock::is_held(path)).collect();
+        dead.iter().for_each(|path| remove(path));
+        self.files(seat, "waiter")
+            .filter(|path| !Lock::is_held(path))
+            .for_each(|path| remove(&path));
+        let is_another_windows = |hooked: Hooked| match &hooked.host {
+            Some(host) if !host.is_shared || dead.is_empty() || !tenant.provisional => {
+                hooked.host != tenant.host
+            }
+            _ => self.tenants(seat).is_empty(),
+        };
+        if self.hooked(seat).is_some_and(is_another_windows) {
+            self.forget_hooks(seat);
+        }
+        let path = self.file(seat, &format!("{}.lock", files::random_hex(4)));
         // Windows lets nobody read a locked file, so the facts go in a second one.
-        let facts = serde_json::to_vec(tenant).expect("a tenant is plain data");
-        files::replace(&path.with_extension("json"), &facts)?;
+        save(&path.with_extension("json"), tenant)?;
+        save(&self.file(seat, "last.json"), tenant)?;
         let lock = Lock::inherit(&path)?;
-        let (provisional, conversation) = (tenant.provisional, tenant.conversation.clone());
-        let tenancy = Tenancy { seat: seat.to_owned(), conversation, provisional, lock, path };
-        tenancy.mark_idle();
-        Ok(tenancy)
+        let _ = lock.file().set_modified(SystemTime::UNIX_EPOCH);
+        Ok(Tenancy { seat: seat.to_owned(), tenant: tenant.clone(), lock, path })
+    }
+
+    /// Moves a provisional connection out of the way of the one whose seat this is.
+    pub fn displace(&self, from: &str, to: &str) {
+        if let Some((path, _)) = self.connections(from).find(|(_, tenant)| tenant.provisional) {
+            for old in [path.with_extension("json"), path] {
+                let _ =
+                    fs::rename(&old, self.file(to, "").join(old.file_name().unwrap_or_default()));
+            }
+        }
+    }
+
+    /// Frees the seat of a conversation that has ended, though its server lingers.
+    pub fn evict(&self, seat: &str, conversation: Option<&str>) {
+        let ended = self.connections(seat).filter(|(_, tenant)| {
+            tenant.provisional || tenant.conversation.as_deref() == conversation
+        });
+        ended.take(1).for_each(|(path, _)| remove(&path));
     }
 
     pub fn tenants(&self, seat: &str) -> Vec<Tenant> {
-        let read = |path: PathBuf| {
-            let facts = fs::read(path.with_extension("json")).unwrap_or_default();
-            serde_json::from_slice(&facts).unwrap_or_default()
-        };
-        self.locks(seat).filter(|path| Lock::is_held(path)).map(read).collect()
+        self.connections(seat).map(|(_, tenant)| tenant).collect()
     }
 
-    pub fn presence(&self, seat: &str) -> Presence {
-        let presence = |path: PathBuf| {
-            let last_call = fs::metadata(path).and_then(|lock| lock.modified());
-            match last_call.map(|time| time.elapsed()) {
-                Ok(Ok(since)) if since < WORKING_FOR => Presence::Working,
-                _ => Presence::Idle,
+    pub fn hooked(&self, seat: &str) -> Option<Hooked> {
+        load(&self.file(seat, "hooked.json"))
+    }
+
+    pub fn set_hooked(&self, seat: &str, hooked: &Hooked) -> Result<()> {
+        save(&self.file(seat, "hooked.json"), hooked)
+    }
+
+    pub fn forget_hooks(&self, seat: &str) {
+        let _ = fs::remove_file(self.file(seat, "hooked.json"));
+    }
+
+    /// Named after its IDE's process, so that one left over from an earlier window is never used.
+    pub fn waiter_lock(&self, seat: &str, host: Option<&Host>) -> PathBuf {
+        self.file(seat, &format!("{}.waiter", host.map_or(0, |host| host.id.pid)))
+    }
+
+    pub fn window(&self, seat: &str) -> Window {
+        let mut connections: Vec<(PathBuf, Tenant)> = self.connections(seat).collect();
+        let called =
+            |path: &PathBuf| Timestamp::try_from(fs::metadata(path).ok()?.modified().ok()?).ok();
+        connections.sort_by_cached_key(|(path, tenant)| (!tenant.provisional, called(path)));
+        let called_at =
+            connections.last().and_then(|(path, _)| called(path)).filter(|at| at.as_second() > 0);
+        let is_waiting =
+            connections.iter().any(|(path, _)| Lock::is_held(&path.with_extension("wait")));
+        let hooked = self.hooked(seat);
+        let presence = match &hooked {
+            _ if connections.is_empty() => Presence::Offline,
+            _ if is_waiting => Presence::Idle,
+            Some(hooked) => hooked.presence,
+            None if called_at
+                .is_some_and(|at| Timestamp::now().duration_since(at) < WORKING_FOR) =>
+            {
+                Presence::Working
             }
+            None => Presence::Idle,
         };
-        let held = self.locks(seat).filter(|path| Lock::is_held(path));
-        held.map(presence).max().unwrap_or(Presence::Offline)
+        let tenant = connections
+            .pop()
+            .map(|(_, tenant)| tenant)
+            .or_else(|| load(&self.file(seat, "last.json")))
+            .unwrap_or_default();
+        Window {
+            presence,
+            conversation: hooked
+                .as_ref()
+                .and_then(|hooked| hooked.conversation.clone())
+                .or(tenant.conversation.clone()),
+            hooked_at: hooked.as_ref().map(|hooked| hooked.at),
+            active_at: called_at.max(hooked.and_then(|hooked| hooked.active_at)),
+            is_waiting,
+            has_waiter: Lock::is_held(&self.waiter_lock(seat, tenant.host.as_ref())),
+            tenant,
+        }
     }
 }
 
+fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+fn save(path: &Path, facts: &impl Serialize) -> Result<()> {
+    files::replace(path, &serde_json::to_vec(facts).unwrap_or_default())
+}
+
 fn remove(lock: &Path) {
-    let _ = fs::remove_file(lock);
-    let _ = fs::remove_file(lock.with_extension("json"));
+    for path in [lock.to_owned(), lock.with_extension("json"), lock.with_extension("wait")] {
+        let _ = fs::remove_file(path);
+    }
 }
 
 impl Tenancy {
@@ -118,8 +258,15 @@ impl Tenancy {
         let _ = self.lock.file().set_modified(SystemTime::now());
     }
 
-    pub fn mark_idle(&self) {
-        let _ = self.lock.file().set_modified(SystemTime::now() - WORKING_FOR);
+    /// The seat counts as waiting on its inbox for as long as the result is kept.
+    pub fn mark_waiting(&self) -> Option<Lock> {
+        self.mark_working();
+        Lock::if_free(&self.path.with_extension("wait"))
+    }
+
+    /// False once it has been displaced or evicted.
+    pub(crate) fn is_in_place(&self) -> bool {
+        self.path.exists()
     }
 }
 
@@ -135,6 +282,7 @@ impl fmt::Display for Presence {
             Self::Offline => "offline",
             Self::Idle => "idle",
             Self::Working => "working",
+            Self::Blocked => "blocked",
         })
     }
 }

@@ -1,10 +1,20 @@
 //! How each event is indexed. An event alone decides that, so an import rebuilds every index.
 
-use amr_secretary::{Actor, Event, MeetingEvent, Record, item_text, question_text};
+use amr_secretary::{Actor, Event, MeetingEvent, Priority, Record, item_text, question_text};
 use amr_store::Index;
 
 pub fn unread(reader: &Actor) -> String {
     format!("unread {reader}")
+}
+
+/// Unread, and not yet put before the seat by a hook or a tool result.
+pub fn unshown(reader: &Actor) -> String {
+    format!("unshown {reader}")
+}
+
+/// Not yet shown, and of high priority.
+pub fn urgent(reader: &Actor) -> String {
+    format!("urgent {reader}")
 }
 
 pub fn received(reader: &Actor) -> String {
@@ -29,17 +39,28 @@ pub fn of(record: &Record) -> Index {
         Event::MessageSent(message) => {
             let inboxes = message.recipients.iter().flat_map(|to| [unread(to), received(to)]);
             index.tags.extend(inboxes);
+            for seat in message.recipients.iter().filter(|to| to.seat().is_some() && !message.quiet)
+            {
+                index.tags.push(unshown(seat));
+                index.tags.extend((message.priority == Priority::High).then(|| urgent(seat)));
+            }
             index.tags.extend(message.key.iter().map(|given| key(&record.by, given)));
             index.tags.extend(message.reply_to.map(|original| answered(original, &record.by)));
         }
-        Event::MailRead { messages } => {
-            index.untag.extend(messages.iter().map(|seq| (unread(&record.by), *seq)));
+        Event::MailRead { messages } | Event::MailShown { messages } => {
+            let read = matches!(record.event, Event::MailRead { .. }).then(|| unread(&record.by));
+            for tag in [unshown(&record.by), urgent(&record.by)].into_iter().chain(read) {
+                index.untag.extend(messages.iter().map(|seq| (tag.clone(), *seq)));
+            }
         }
         Event::Meeting { meeting: id, .. } => index.tags.push(meeting(id)),
         Event::SeatAdded { .. }
         | Event::SeatIdeChanged { .. }
         | Event::ConversationSeated { .. }
         | Event::NoteAdded { .. }
+        | Event::WakeAttempted { .. }
+        | Event::TokenAdded { .. }
+        | Event::TokenRevoked { .. }
         | Event::AlertRaised { .. }
         | Event::AlertCleared { .. } => {}
     }
@@ -84,6 +105,10 @@ pub fn text_of(record: &Record) -> String {
         | Event::SeatIdeChanged { .. }
         | Event::ConversationSeated { .. }
         | Event::MailRead { .. }
+        | Event::MailShown { .. }
+        | Event::WakeAttempted { .. }
+        | Event::TokenAdded { .. }
+        | Event::TokenRevoked { .. }
         | Event::AlertRaised { .. }
         | Event::AlertCleared { .. } => String::new(),
     }

@@ -3,8 +3,9 @@
 
 mod archive;
 mod attendance;
+mod delivery;
+mod hooks;
 mod index;
-mod keeper;
 mod ledger;
 mod mail;
 mod meetings;
@@ -15,20 +16,26 @@ mod reading;
 mod room;
 pub mod rulebook;
 mod seating;
+mod settings;
+mod shell;
 mod status;
+mod tokens;
 
 pub use amr_store::{Listener, files, text};
 pub use archive::{Verified, import, verify_file};
-pub use attendance::{Presence, Tenancy};
+pub use attendance::{Host, Presence, Tenancy, Tenant, Window};
+pub use delivery::{Reach, Watch};
+pub use hooks::{Advice, HookCall};
 pub use index::text_of;
-pub use keeper::keep_time_in_background;
 pub use mail::{Inbox, Mail, Outgoing, Sent};
 pub use meetings::{Agenda, Gate, Progress};
 pub use minutes::{Minutes, PhaseRecord};
 pub use place::Place;
 pub use reading::{Hit, Page, Reading, Section};
 pub use room::Room;
-pub use seating::{Client, Shell};
+pub use seating::Client;
+pub use settings::SettingsFile;
+pub use shell::Shell;
 pub use status::{AlertView, MeetingView, SeatView, Status};
 
 pub type Result<T> = amr_store::Result<T>;

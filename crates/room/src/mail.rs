@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::{Presence, Result, Room, index, room::View};
 
 /// The most messages that one look at an inbox returns.
-const MOST: usize = 100;
+pub const MOST: usize = 100;
 /// What a message's heading may take of a result.
 const HEADING_BYTES: usize = 120;
 
@@ -85,10 +85,22 @@ impl Room {
         self.peek(|view| {
             let (_, message) = view.message(by, id)?;
             let is_offline = |to: &&Actor| {
-                to.seat().is_some_and(|seat| view.attendance.presence(seat) == Presence::Offline)
+                to.seat()
+                    .is_some_and(|seat| view.attendance.window(seat).presence == Presence::Offline)
             };
             let offline = message.recipients.iter().filter(is_offline).cloned().collect();
             Ok(Sent { id: message.id, to: message.recipients, offline, repeated })
+        })
+    }
+
+    /// Whether mail to this address would reach anyone. The outer error is the room's own.
+    pub fn check_address(&mut self, by: &Actor, to: &str) -> Result<Result<()>> {
+        self.peek(|view| Ok(view.state.address(by, to).map(drop)))
+    }
+
+    pub fn has_sent(&mut self, by: &Actor, key: &str) -> Result<bool> {
+        self.peek(|view| {
+            Ok(!view.log.tagged(&index::key(by, key), Order::OldestFirst, 1)?.is_empty())
         })
     }
 
@@ -138,22 +150,8 @@ impl Room {
             return Ok(Inbox::default());
         }
         let (_, inbox) = self.act(reader, |view| {
-            let (mut messages, mut seqs, mut left) = (Vec::new(), Vec::new(), budget);
-            for record in view.tagged(&index::unread(reader), Order::OldestFirst, MOST)? {
-                let Some(mut mail) = view.mail(reader, &record)? else { continue };
-                let room_for_body =
-                    left.saturating_sub(HEADING_BYTES + mail.to.len().min(HEADING_BYTES));
-                if mail.body.len() > room_for_body {
-                    if !messages.is_empty() {
-                        break;
-                    }
-                    mail.body.truncate(mail.body.floor_char_boundary(room_for_body));
-                    mail.rest_at = Some(mail.body.len());
-                }
-                left = room_for_body - mail.body.len();
-                messages.push(mail);
-                seqs.push(record.seq);
-            }
+            let unread = view.tagged(&index::unread(reader), Order::OldestFirst, MOST)?;
+            let (messages, seqs) = view.fit(reader, &unread, budget)?;
             let more = view.state.unread(reader).saturating_sub(seqs.len());
             Ok((Command::ReadMail { messages: seqs }, Inbox { messages, more }))
         })?;
@@ -180,6 +178,33 @@ pub fn may_see(viewer: &Actor, record: &Record, message: &Message) -> bool {
 }
 
 impl View<'_> {
+    /// As many of the messages as fit in `budget` bytes, and their `seq`s. The first always
+    /// comes, cut short if need be.
+    pub fn fit(
+        &self,
+        reader: &Actor,
+        records: &[Record],
+        budget: usize,
+    ) -> Result<(Vec<Mail>, Vec<u64>)> {
+        let (mut messages, mut seqs, mut left) = (Vec::new(), Vec::new(), budget);
+        for record in records {
+            let Some(mut mail) = self.mail(reader, record)? else { continue };
+            let room_for_body =
+                left.saturating_sub(HEADING_BYTES + mail.to.len().min(HEADING_BYTES));
+            if mail.body.len() > room_for_body {
+                if !messages.is_empty() {
+                    break;
+                }
+                mail.body.truncate(mail.body.floor_char_boundary(room_for_body));
+                mail.rest_at = Some(mail.body.len());
+            }
+            left = room_for_body - mail.body.len();
+            messages.push(mail);
+            seqs.push(record.seq);
+        }
+        Ok((messages, seqs))
+    }
+
     /// Others' mail and mail that does not exist are refused alike.
     pub fn message(&self, viewer: &Actor, id: &str) -> Result<(Record, Message)> {
         let record = seq_in(id, &["msg", "q"]).map(|seq| self.record(seq)).transpose()?.flatten();
@@ -252,7 +277,7 @@ impl View<'_> {
     }
 
     /// A notice of a duty that has since passed would mislead, so one line stands in for it.
-    fn outdated(&self, reader: &Actor, message: &Message) -> Option<String> {
+    pub fn outdated(&self, reader: &Actor, message: &Message) -> Option<String> {
         let (id, run, seat) = (message.meeting.as_ref()?, message.run?, reader.seat()?);
         let stands = self
             .state
@@ -262,9 +287,18 @@ impl View<'_> {
     }
 
     /// How far the message has got with one recipient.
-    pub fn delivery(&self, seq: u64, recipient: &Actor) -> Result<&'static str> {
+    pub fn delivery(&self, seq: u64, message: &Message, recipient: &Actor) -> Result<&'static str> {
         Ok(if self.log.has_tag(&index::unread(recipient), seq)? {
-            "queued"
+            let was_woken = recipient
+                .seat()
+                .and_then(|seat| self.state.seat(seat))
+                .map(|seat| seat.wakes.covered > seq);
+            let was_shown = !message.quiet && !self.log.has_tag(&index::unshown(recipient), seq)?;
+            if was_woken.is_some_and(|was_woken| was_woken || was_shown) {
+                "pushed"
+            } else {
+                "queued"
+            }
         } else if self
             .log
             .tagged(&index::answered(seq, recipient), Order::OldestFirst, 1)?

@@ -65,7 +65,7 @@ impl Room {
             let everyone = view.state.seats.iter().map(|seat| seat.name.clone());
             let seats = match &with[..] {
                 [] => everyone
-                    .filter(|seat| view.attendance.presence(seat) != Presence::Offline)
+                    .filter(|seat| view.attendance.window(seat).presence != Presence::Offline)
                     .collect(),
                 [all] if all.trim().eq_ignore_ascii_case("all") => everyone.collect(),
                 _ => with,

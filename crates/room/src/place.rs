@@ -73,6 +73,19 @@ impl Place {
         Ok(Self { project, marker, home: folder.join("home"), home_is_chosen: true })
     }
 
+    /// The checkout that all worktrees come from.
+    pub fn main_checkout(&self) -> &Path {
+        let folder = self.marker.parent().filter(|folder| {
+            folder.file_name().is_some_and(|name| name == ".git" || name == ".amr")
+        });
+        folder.and_then(Path::parent).unwrap_or(&self.project)
+    }
+
+    /// Whether `folder` is in this project or one of its worktrees.
+    pub fn holds(&self, folder: &Path) -> bool {
+        Self::under(folder, &self.home).is_ok_and(|other| other.marker == self.marker)
+    }
+
     /// The `AMR_HOME` that leads another process to this room.
     pub fn home(&self) -> &Path {
         &self.home

@@ -42,7 +42,8 @@ impl Room {
         place.existing()?.map(|folder| Self::at(place, folder)).transpose()
     }
 
-    pub(crate) fn at(place: &Place, folder: PathBuf) -> Result<Self> {
+    /// Opens the room in `folder`, even if the project has since moved on to another.
+    pub fn at(place: &Place, folder: PathBuf) -> Result<Self> {
         Ok(Self {
             place: place.clone(),
             store: Box::new(SqliteStore::open(&folder)?),
@@ -65,6 +66,14 @@ impl Room {
 
     pub fn now(&self) -> Timestamp {
         to_the_millisecond((self.clock)())
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.has_written
+    }
+
+    pub fn place(&self) -> &Place {
+        &self.place
     }
 
     /// Where the room's data lives.

@@ -6,8 +6,8 @@ use std::{
 };
 
 use amr_secretary::{
-    Refusal, limits,
-    rules::{self, BUILT_IN, Mistake, Rules},
+    Mistake, Refusal, limits,
+    rules::{self, BUILT_IN, Rules},
     words::{self, keyword, quoted},
 };
 use amr_store::text;
@@ -82,7 +82,11 @@ pub fn load(path: &Path) -> Result<Found> {
     Ok(Found { rules, yaml, path: Some(path.to_owned()) })
 }
 
-fn explain(path: &Path, yaml: &str, Mistake { line, column, refusal }: Mistake) -> Refusal {
+pub(crate) fn explain(
+    path: &Path,
+    yaml: &str,
+    Mistake { line, column, refusal }: Mistake,
+) -> Refusal {
     let mut cause = format!("{}:{line}:{column}: {}", path.display(), refusal.cause);
     // A file that is not YAML at all may be anything, so only a short line is shown.
     if let Some(source) = yaml.lines().nth(line as usize - 1).filter(|source| source.len() <= 200) {

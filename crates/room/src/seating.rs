@@ -1,35 +1,21 @@
 //! Which seat is this? Answered from the connection and the client's own metadata, and never
-//! from anything that a model writes.
+//! from anything that a model writes. A window's hooks and its server get the same answer.
 
-use std::collections::BTreeMap;
-
-use amr_ide::{Profile, process::ProcessId};
-use amr_secretary::{Actor, Command, Refusal, Seat, State, words};
+use amr_secretary::{Actor, Command, Refusal, Seat, State};
 
 use crate::{
-    Result, Room,
-    attendance::{Tenancy, Tenant},
+    Host, Result, Room,
+    attendance::{Hooked, Tenancy, Tenant},
     room::View,
 };
 
-/// An MCP client, as its connection shows it.
+/// An IDE's window, as its MCP connection or one of its hooks shows it.
 #[derive(Debug, Clone, Default)]
 pub struct Client {
     pub ide: String,
     /// From `--seat` or `AMR_SEAT`.
     pub named_seat: Option<String>,
-    pub conversation: Option<String>,
-    pub host: Option<ProcessId>,
-    /// It names its conversation only when it calls a tool, and has not done so yet.
-    pub provisional: bool,
-}
-
-/// The surroundings of a command line.
-#[derive(Debug, Clone, Default)]
-pub struct Shell {
-    pub variables: BTreeMap<String, String>,
-    /// Nearest first.
-    pub ancestors: Vec<ProcessId>,
+    pub tenant: Tenant,
 }
 
 /// Whether the seat has the name that AMR would give it: `codex`, `codex-2`, …
@@ -47,38 +33,108 @@ impl Room {
         client: &Client,
         tenancy: &'t mut Option<Tenancy>,
     ) -> Result<&'t Tenancy> {
+        let tenant = &client.tenant;
         let is_current = |held: &mut Tenancy| {
-            client.provisional || !held.provisional && held.conversation == client.conversation
+            tenant.provisional
+                || !held.tenant.provisional
+                    && held.tenant.conversation == tenant.conversation
+                    && held.is_in_place()
         };
         if let Some(held) = tenancy.take_if(is_current) {
             return Ok(tenancy.insert(held));
         }
         let _seating = self.attendance.lock()?;
-        let previous = tenancy.take().map(|held| held.seat.clone());
-        let (receipt, ()) = self.act(&Actor::Secretary, |view| {
-            let name = view.seat_for(client, previous.as_deref())?;
-            let conversation = client.conversation.clone();
-            Ok((Command::Seat { name, ide: client.ide.clone(), conversation }, ()))
-        })?;
-        let tenant = Tenant {
-            host: client.host,
-            provisional: client.provisional,
-            conversation: client.conversation.clone(),
-        };
-        let entered = self.attendance.enter(&receipt.id, &tenant)?;
+        let previous = tenancy.take().filter(Tenancy::is_in_place).map(|held| held.seat.clone());
+        let seat = self.peek(|view| view.seat_for_server(client, previous.as_deref()))?;
+        self.record_seat(&seat, client)?;
+        if let Some(previous) = previous.filter(|previous| *previous != seat) {
+            self.attendance.displace(&seat, &previous);
+        }
+        let entered = self.attendance.enter(&seat, tenant)?;
         self.store.ring();
         Ok(tenancy.insert(entered))
     }
 
     pub fn leave_seat(&self, tenancy: Option<Tenancy>) {
-        drop(tenancy);
+        let seat = tenancy.map(|held| held.seat.clone());
+        if let Some(seat) = seat.filter(|seat| self.attendance.tenants(seat).is_empty()) {
+            self.attendance.forget_hooks(&seat);
+        }
         self.store.ring();
+    }
+
+    /// The seat that a hook fired for. `None` if it cannot be told, or the IDE is not connected here.
+    pub(crate) fn seat_of_hook(&mut self, client: &Client) -> Result<Option<String>> {
+        if let Some(seat) = self.peek(|view| Ok(view.known_seat_of_hook(client)))? {
+            return self.record_seat(&seat, client).map(|()| Some(seat));
+        }
+        let _seating = self.attendance.lock()?;
+        let seat = self.peek(|view| {
+            Ok(view.known_seat_of_hook(client).or_else(|| view.free_seat_for_hook(client)))
+        })?;
+        seat.map(|seat| self.claim(&seat, client).map(|()| seat)).transpose()
+    }
+
+    /// Gives a seat that has no conversation yet the first of `open` that no window has.
+    /// This is how a Codex window that was never prompted gets one.
+    pub fn adopt_conversation(&mut self, seat: &str, open: &[String]) -> Result<Option<String>> {
+        let _seating = self.attendance.lock()?;
+        let window = self.attendance.window(seat);
+        let (ide, conversation) = self.peek(|view| {
+            let held = view
+                .state
+                .seats
+                .iter()
+                .filter(|other| other.name != seat && !view.is_vacant(other));
+            let taken: Vec<String> =
+                held.filter_map(|other| view.attendance.window(&other.name).conversation).collect();
+            let seat = view.state.find_seat(seat)?;
+            let free = open.iter().filter(|id| !taken.contains(id));
+            let free = free.min_by_key(|id| !seat.conversations.contains(id)).cloned();
+            Ok((seat.ide.clone(), window.conversation.clone().or(free)))
+        })?;
+        if conversation.is_some() {
+            let tenant = Tenant { conversation: conversation.clone(), ..window.tenant };
+            self.claim(seat, &Client { ide, named_seat: None, tenant })?;
+        }
+        Ok(conversation)
+    }
+
+    /// Keeps other windows out of the seat until this one's server arrives in it.
+    fn claim(&mut self, seat: &str, client: &Client) -> Result<()> {
+        self.record_seat(seat, client)?;
+        let Tenant { host, conversation, .. } = client.tenant.clone();
+        let earlier = self.attendance.hooked(seat).filter(|hooked| hooked.host == host);
+        self.attendance
+            .set_hooked(seat, &Hooked { host, conversation, ..earlier.unwrap_or_default() })
+    }
+
+    fn record_seat(&mut self, name: &str, client: &Client) -> Result<()> {
+        let (ide, conversation) = (client.ide.clone(), client.tenant.conversation.clone());
+        let is_recorded = |seat: &Seat| {
+            seat.ide == ide && conversation.iter().all(|id| seat.conversations.contains(id))
+        };
+        if !self.ledger.state.seat(name).is_some_and(is_recorded) {
+            self.run(
+                &Actor::Secretary,
+                Command::Seat { name: name.to_owned(), ide, conversation },
+            )?;
+        }
+        Ok(())
     }
 
     /// Gives the IDE a seat if it has none, and names it.
     pub fn reserve_seat(&mut self, ide: &str) -> Result<String> {
+        self.reserve_another_seat(ide, &[])
+    }
+
+    /// Gives the IDE a seat that is not among `taken`, and names it.
+    pub fn reserve_another_seat(&mut self, ide: &str, taken: &[String]) -> Result<String> {
         let (receipt, ()) = self.act(&Actor::Secretary, |view| {
-            let existing = view.seats_named_after(ide).next().map(|seat| seat.name.clone());
+            let existing = view
+                .seats_named_after(ide)
+                .map(|seat| seat.name.clone())
+                .find(|name| !taken.contains(name));
             let name = existing.unwrap_or_else(|| view.new_seat_name(ide));
             Ok((Command::Seat { name, ide: ide.to_owned(), conversation: None }, ()))
         })?;
@@ -88,37 +144,124 @@ impl Room {
     pub fn has_seat_for(&mut self, ide: &str) -> Result<bool> {
         self.peek(|view| Ok(view.state.seats.iter().any(|seat| seat.ide == ide)))
     }
-
-    /// Whose shell this is: a seated agent's, or else the Director's.
-    pub fn owner_of(&mut self, shell: &Shell) -> Result<Actor> {
-        self.peek(|view| view.owner_of(shell))
-    }
 }
 
 impl View<'_> {
-    fn seat_for(&self, client: &Client, previous: Option<&str>) -> Result<String> {
+    fn seat_for_server(&self, client: &Client, previous: Option<&str>) -> Result<String> {
         if let Some(named) = &client.named_seat {
             return self.named_seat(named, &client.ide);
         }
-        let has_conversation = |seat: &&Seat| {
-            seat.ide == client.ide
-                && client.conversation.as_ref().is_some_and(|id| seat.conversations.contains(id))
-        };
-        let is_unclaimed =
-            |seat: &&str| self.attendance.tenants(seat).iter().all(|tenant| tenant.provisional);
-        let is_vacant = |seat: &&Seat| self.attendance.tenants(&seat.name).is_empty();
-        let known = self.state.seats.iter().find(has_conversation).map(|seat| seat.name.as_str());
+        let conversation = &client.tenant.conversation;
         let is_not_anothers = |seat: &&str| {
-            let tenants = self.attendance.tenants(seat);
-            tenants
-                .iter()
-                .all(|tenant| tenant.provisional || tenant.conversation == client.conversation)
+            let is_ours =
+                |tenant: &Tenant| tenant.provisional || tenant.conversation == *conversation;
+            let claim = self
+                .attendance
+                .hooked(seat)
+                .filter(|hooked| hooked.host.as_ref().is_some_and(|host| host.id.is_alive()));
+            self.attendance.tenants(seat).iter().all(is_ours)
+                && claim.is_none_or(|claim| claim.conversation == *conversation)
         };
-        let chosen = known
-            .filter(is_not_anothers)
-            .or_else(|| previous.filter(is_unclaimed))
-            .or_else(|| Some(&self.seats_named_after(&client.ide).find(is_vacant)?.name));
+        let chosen = self
+            .seat_hosted_with(client)
+            .or_else(|| self.seat_in_conversation(client).filter(is_not_anothers))
+            .or_else(|| previous.filter(is_not_anothers))
+            .or_else(|| {
+                Some(&self.seats_named_after(&client.ide).find(|seat| self.is_vacant(seat))?.name)
+            });
         Ok(chosen.map_or_else(|| self.new_seat_name(&client.ide), str::to_owned))
+    }
+
+    fn known_seat_of_hook(&self, client: &Client) -> Option<String> {
+        let host = client.tenant.host.as_ref();
+        let is_sibling = |seat: &&Seat| {
+            let shares_parent =
+                |tenant: &Tenant| tenant.parent.is_some() && tenant.parent == client.tenant.parent;
+            host.is_none() && self.attendance.tenants(&seat.name).iter().any(shares_parent)
+        };
+        let named =
+            client.named_seat.as_ref().and_then(|named| self.named_seat(named, &client.ide).ok());
+        // A conversation resumed in a second window is that window's now.
+        let is_not_another_windows = |seat: &&str| {
+            host.is_none()
+                || self.attendance.tenants(seat).iter().all(|tenant| tenant.host.as_ref() == host)
+        };
+        let by_conversation = || self.seat_in_conversation(client).filter(is_not_another_windows);
+        let found = self.seat_hosted_with(client).map(str::to_owned).or(named);
+        found.or_else(|| {
+            by_conversation()
+                .or_else(|| only(self.seats_of(&client.ide).filter(is_sibling)))
+                .map(str::to_owned)
+        })
+    }
+
+    fn free_seat_for_hook(&self, client: &Client) -> Option<String> {
+        self.seats_of(&client.ide).next()?;
+        let host = client.tenant.host.as_ref();
+        let is_unclaimed = |seat: &&Seat| {
+            let tenants = self.attendance.tenants(&seat.name);
+            let is_open = |tenant: &Tenant| tenant.provisional && tenant.host.as_ref() == host;
+            !tenants.is_empty()
+                && tenants.iter().all(is_open)
+                && self.attendance.hooked(&seat.name).is_none()
+        };
+        // An editor starts a conversation with each chat, and tells its server of none.
+        let is_anonymous = |seat: &&Seat| {
+            self.attendance
+                .tenants(&seat.name)
+                .iter()
+                .any(|tenant| tenant.conversation.is_none() && tenant.host.is_none())
+        };
+        let vacant = || self.seats_named_after(&client.ide).find(|seat| self.is_vacant(seat));
+        match (self.seats_of(&client.ide).find(is_unclaimed), host) {
+            (Some(seat), _) => Some(seat.name.clone()),
+            (None, Some(_)) => Some(
+                vacant().map_or_else(|| self.new_seat_name(&client.ide), |seat| seat.name.clone()),
+            ),
+            (None, None) if self.seats_of(&client.ide).any(|seat| is_anonymous(&seat)) => {
+                only(self.seats_of(&client.ide).filter(is_anonymous)).map(str::to_owned)
+            }
+            (None, None) => vacant().map(|seat| seat.name.clone()),
+        }
+    }
+
+    /// The seat that the same process of the IDE already has, through its server or a hook.
+    fn seat_hosted_with(&self, client: &Client) -> Option<&str> {
+        let id = Some(Host::own_id(client.tenant.host.as_ref())?);
+        let is_same = |host: Option<Host>| Host::own_id(host.as_ref()) == id;
+        let seats = || self.state.seats.iter().filter(|seat| seat.ide == client.ide);
+        let served = seats().find(|seat| {
+            self.attendance.tenants(&seat.name).into_iter().any(|tenant| is_same(tenant.host))
+        });
+        let hooked = || {
+            seats().find(|seat| {
+                self.attendance.hooked(&seat.name).is_some_and(|hooked| is_same(hooked.host))
+            })
+        };
+        Some(&served.or_else(hooked)?.name)
+    }
+
+    fn seat_in_conversation(&self, client: &Client) -> Option<&str> {
+        let id = client.tenant.conversation.as_ref()?;
+        Some(
+            &self
+                .state
+                .seats
+                .iter()
+                .find(|seat| seat.ide == client.ide && seat.conversations.contains(id))?
+                .name,
+        )
+    }
+
+    fn is_vacant(&self, seat: &Seat) -> bool {
+        let claimant = || Host::own_id(self.attendance.hooked(&seat.name)?.host.as_ref());
+        self.attendance.tenants(&seat.name).is_empty()
+            && !claimant().is_some_and(|id| id.is_alive())
+    }
+
+    fn seats_of<'s>(&'s self, ide: &str) -> impl Iterator<Item = &'s Seat> + use<'s> {
+        let ide = ide.to_owned();
+        self.state.seats.iter().filter(move |seat| seat.ide == ide)
     }
 
     fn named_seat(&self, named: &str, ide: &str) -> Result<String> {
@@ -135,11 +278,8 @@ impl View<'_> {
     }
 
     /// A seat with a name of its own waits for the window that asks for it by name.
-    fn seats_named_after<'s>(&'s self, ide: &'s str) -> impl Iterator<Item = &'s Seat> {
-        self.state
-            .seats
-            .iter()
-            .filter(move |seat| seat.ide == ide && is_named_after(&seat.name, ide))
+    fn seats_named_after<'s>(&'s self, ide: &str) -> impl Iterator<Item = &'s Seat> + use<'s> {
+        self.seats_of(ide).filter(|seat| is_named_after(&seat.name, &seat.ide))
     }
 
     fn new_seat_name(&self, ide: &str) -> String {
@@ -147,61 +287,8 @@ impl View<'_> {
         let mut names = std::iter::once(ide.to_owned()).chain(numbered);
         names.find(|name| self.state.seat(name).is_none()).unwrap_or_default()
     }
+}
 
-    /// Takes the strongest sign first. An agent can set `AMR_SEAT`, but not its own descent.
-    fn owner_of(&self, shell: &Shell) -> Result<Actor> {
-        let variable = |name: &str| shell.variables.get(name).filter(|value| !value.is_empty());
-        let seats = || self.state.seats.iter();
-        let in_conversation = |seat: &&Seat| {
-            let name =
-                Profile::get(&seat.ide).and_then(|ide| ide.shell_conversation_env.as_deref());
-            name.and_then(variable).is_some_and(|id| seat.conversations.contains(id))
-        };
-        let is_marked = |seat: &&Seat| {
-            let markers = Profile::get(&seat.ide).map(|ide| ide.shell_markers.as_slice());
-            markers.unwrap_or_default().iter().any(|marker| variable(marker).is_some())
-        };
-        let tenants: Vec<(&Seat, Vec<Tenant>)> =
-            seats().map(|seat| (seat, self.attendance.tenants(&seat.name))).collect();
-        let hosted_by = |process: &ProcessId| {
-            let hosted = tenants
-                .iter()
-                .filter(|(_, held)| held.iter().any(|tenant| tenant.host == Some(*process)));
-            Some(hosted.map(|(seat, _)| *seat).collect::<Vec<_>>())
-                .filter(|seats| !seats.is_empty())
-        };
-
-        let mut fitting = shell.ancestors.iter().find_map(hosted_by).unwrap_or_default();
-        if fitting.is_empty() {
-            fitting = seats().filter(in_conversation).collect();
-        }
-        if fitting.is_empty()
-            && let Some(named) = variable("AMR_SEAT")
-        {
-            fitting = vec![self.state.find_seat(named)?];
-        }
-        if fitting.is_empty() {
-            fitting = seats().filter(is_marked).collect();
-        }
-        let is_connected = |seat: &&Seat| !self.attendance.tenants(&seat.name).is_empty();
-        for narrower in [&in_conversation as &dyn Fn(&&Seat) -> bool, &is_connected] {
-            if fitting.iter().any(narrower) {
-                fitting.retain(narrower);
-            }
-        }
-        match fitting[..] {
-            [] => Ok(Actor::Director),
-            [seat] => Ok(Actor::Seat(seat.name.clone())),
-            _ => {
-                let names: Vec<&str> = fitting.iter().map(|seat| seat.name.as_str()).collect();
-                Err(Refusal::new(
-                    format!(
-                        "This is an agent's shell, not the Director's, and it fits several seats: {}.",
-                        words::list(&names)
-                    ),
-                    "Use AMR's tools instead of the command line.",
-                ))
-            }
-        }
-    }
+fn only<'a>(mut seats: impl Iterator<Item = &'a Seat>) -> Option<&'a str> {
+    seats.next().filter(|_| seats.next().is_none()).map(|seat| seat.name.as_str())
 }

@@ -1,12 +1,13 @@
 //! The room at a glance. These shapes are what `amr status --json` prints.
 
 use amr_secretary::{
-    Actor, AlertKind, Cause, Choice, Duty, Ending, Event, Meeting, Participant, rules::Collect,
+    Actor, AlertKind, Attempt, Cause, Choice, Duty, Ending, Event, Meeting, Participant,
+    rules::Collect,
 };
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{Presence, Result, Room, room::View};
+use crate::{Presence, Reach, Result, Room, room::View};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Status {
@@ -31,6 +32,11 @@ pub struct SeatView {
     pub presence: Option<Presence>,
     pub unread: usize,
     pub duties: Vec<Duty>,
+    /// The courier's latest attempt.
+    pub wake: Option<Attempt>,
+    /// Absent when `presence` is.
+    #[serde(flatten)]
+    pub reach: Option<Reach>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -71,7 +77,7 @@ pub struct QuestionView {
 pub struct AlertView {
     pub id: String,
     pub kind: AlertKind,
-    pub meeting: String,
+    pub meeting: Option<String>,
     pub seats: Vec<String>,
     pub evidence: String,
     pub remedy: String,
@@ -79,10 +85,13 @@ pub struct AlertView {
 
 impl Room {
     pub fn status(&mut self, viewer: &Actor) -> Result<Status> {
+        let powers = self.settings().powers;
         self.look(|view| {
             let mut status = view.status(viewer)?;
             for seat in &mut status.seats {
-                seat.presence = Some(view.attendance.presence(&seat.name));
+                let window = view.attendance.window(&seat.name);
+                seat.presence = Some(window.presence);
+                seat.reach = Some(Reach::of(&seat.name, &seat.ide, &window, &powers));
             }
             Ok(status)
         })
@@ -107,6 +116,8 @@ impl View<'_> {
             name: seat.name.clone(),
             ide: seat.ide.clone(),
             presence: None,
+            wake: seat.wakes.last.clone(),
+            reach: None,
             unread: seat.unread,
             duties: state.duties(&seat.name),
         });
@@ -188,13 +199,13 @@ impl View<'_> {
     fn alerts(&self, viewer: &Actor) -> Vec<AlertView> {
         let alerts = self.state.alerts.iter().filter(|_| *viewer == Actor::Director);
         let views = alerts.map(|alert| {
-            let meeting = self.state.meeting(alert.cause.meeting());
+            let meeting = alert.cause.meeting().and_then(|id| self.state.meeting(id));
             let names_one_seat = matches!(alert.cause, Cause::SecondBallot { .. });
             let still_owing = meeting.filter(|_| !names_one_seat).map(Meeting::waiting_for);
             AlertView {
                 id: alert.id.clone(),
                 kind: alert.kind,
-                meeting: alert.cause.meeting().to_owned(),
+                meeting: alert.cause.meeting().map(str::to_owned),
                 seats: still_owing.unwrap_or_else(|| alert.seats.clone()),
                 evidence: alert.evidence.clone(),
                 remedy: match meeting.filter(|meeting| meeting.paused_at.is_some()) {

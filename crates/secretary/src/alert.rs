@@ -7,6 +7,7 @@ keywords!(AlertKind {
     DuplicateVote = "duplicate_vote",
     ApprovalTimeout = "approval_timeout",
     Undecided = "undecided",
+    Undelivered = "undelivered",
 });
 
 /// Something that the secretary noticed. It lasts as long as its cause.
@@ -29,16 +30,18 @@ pub enum Cause {
     NoResult { meeting: String, run: usize },
     GateShut { meeting: String, run: usize },
     SecondBallot { meeting: String, run: usize, seat: String },
+    NoWake { seat: String },
 }
 
 impl Cause {
-    pub fn meeting(&self) -> &str {
+    pub fn meeting(&self) -> Option<&str> {
         match self {
             Self::Deadline { meeting, .. }
             | Self::Quiet { meeting, .. }
             | Self::NoResult { meeting, .. }
             | Self::GateShut { meeting, .. }
-            | Self::SecondBallot { meeting, .. } => meeting,
+            | Self::SecondBallot { meeting, .. } => Some(meeting),
+            Self::NoWake { .. } => None,
         }
     }
 
@@ -48,6 +51,7 @@ impl Cause {
             Self::NoResult { .. } => AlertKind::Undecided,
             Self::GateShut { .. } => AlertKind::ApprovalTimeout,
             Self::SecondBallot { .. } => AlertKind::DuplicateVote,
+            Self::NoWake { .. } => AlertKind::Undelivered,
         }
     }
 }

@@ -2,7 +2,7 @@
 //! (the message being answered, a random value) is looked up by the caller and handed in.
 
 use crate::{
-    Actor, Attachment, Passage, Period, Priority,
+    Actor, Attachment, Passage, Period, Priority, Refusal, Route, WakeResult,
     rules::{Collect, Rules},
 };
 
@@ -24,6 +24,28 @@ pub enum Command {
     /// Marks messages, by `seq`, that the caller found unread.
     ReadMail {
         messages: Vec<u64>,
+    },
+    /// Marks messages, by `seq`, that the caller found not yet shown.
+    ShowMail {
+        messages: Vec<u64>,
+    },
+    Wake {
+        seat: String,
+        route: Route,
+        result: WakeResult,
+        reason: String,
+    },
+    /// Why the seat cannot be reached; or, with none, that it no longer matters.
+    Undelivered {
+        seat: String,
+        trouble: Option<Refusal>,
+    },
+    AddToken {
+        name: String,
+        hash: String,
+    },
+    RevokeToken {
+        name: String,
     },
     Note {
         body: String,

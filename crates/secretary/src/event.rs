@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Alert, Choice, Ending, Entry, Outcome, Participant,
+    Alert, Choice, Ending, Entry, Outcome, Participant, Route, Scope, WakeResult,
     rules::{Collect, Rules, keywords},
 };
 
@@ -25,6 +25,8 @@ pub enum Actor {
     Director,
     Secretary,
     Seat(String),
+    /// A program outside the room, named as `outside:NAME`. No seat's name holds a colon.
+    Outside(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +48,24 @@ pub enum Event {
     /// The actor read these messages, each for the first time.
     MailRead {
         messages: Vec<u64>,
+    },
+    /// These messages were put before the actor, which does not make them read.
+    MailShown {
+        messages: Vec<u64>,
+    },
+    WakeAttempted {
+        seat: String,
+        route: Route,
+        result: WakeResult,
+        reason: String,
+    },
+    TokenAdded {
+        name: String,
+        scope: Scope,
+        hash: String,
+    },
+    TokenRevoked {
+        name: String,
     },
     NoteAdded {
         id: String,
@@ -169,6 +189,9 @@ pub struct Message {
     /// On a notice of duty, the index of the run that the duty belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<usize>,
+    /// It can wait: it wakes nobody and continues no turn.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quiet: bool,
 }
 
 keywords!(Priority { Normal = "normal", High = "high" });
@@ -197,14 +220,14 @@ impl Actor {
         match self {
             Self::Director => "director",
             Self::Secretary => "secretary",
-            Self::Seat(name) => name,
+            Self::Seat(name) | Self::Outside(name) => name,
         }
     }
 
     pub fn seat(&self) -> Option<&str> {
         match self {
             Self::Seat(name) => Some(name),
-            Self::Director | Self::Secretary => None,
+            Self::Director | Self::Secretary | Self::Outside(_) => None,
         }
     }
 }
@@ -214,6 +237,7 @@ impl From<String> for Actor {
         match name.as_str() {
             "director" => Self::Director,
             "secretary" => Self::Secretary,
+            _ if name.contains(':') => Self::Outside(name),
             _ => Self::Seat(name),
         }
     }

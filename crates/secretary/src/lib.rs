@@ -12,8 +12,11 @@ mod meeting;
 mod period;
 mod refusal;
 pub mod rules;
+mod settings;
 mod state;
+mod wake;
 pub mod words;
+mod yaml;
 
 pub use alert::{Alert, AlertKind, Cause};
 pub use command::{Command, Convening, Letter, Original, Receipt, Steer, Work};
@@ -27,4 +30,7 @@ pub use meeting::{
 };
 pub use period::Period;
 pub use refusal::Refusal;
-pub use state::{Question, Seat, State};
+pub use settings::{Powers, Settings};
+pub use state::{Question, Scope, Seat, State, Token};
+pub use wake::{Attempt, Route, WakeResult, Wakes};
+pub use yaml::Mistake;

@@ -6,6 +6,7 @@ pub const TEXT_BYTES: usize = 256 * 1024;
 pub const YAML_BYTES: usize = 1024 * 1024;
 pub const YAML_DEPTH: usize = 64;
 pub const SEATS: usize = 256;
+pub const TOKENS: usize = 256;
 pub const OPEN_MEETINGS: usize = 64;
 pub const OPEN_QUESTIONS_PER_SEAT: usize = 20;
 /// Topics, briefs, actions, options and keys, which are repeated in listings.

@@ -17,6 +17,10 @@ impl Period {
         Self(SignedDuration::from_mins(minutes))
     }
 
+    pub const fn seconds(seconds: i64) -> Self {
+        Self(SignedDuration::from_secs(seconds))
+    }
+
     pub fn after(self, start: Timestamp) -> Timestamp {
         start.checked_add(self.0).unwrap_or(Timestamp::MAX)
     }

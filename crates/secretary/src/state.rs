@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Actor, Alert, Duty, Event, Meeting, MeetingEvent, Message, Record, Refusal,
+    Actor, Alert, Attempt, Duty, Event, Meeting, MeetingEvent, Message, Record, Refusal, Wakes,
+    rules::keywords,
     words::{self, plain_name, quoted},
 };
 
@@ -23,6 +24,7 @@ pub struct State {
     pub recent: Vec<String>,
     pub questions: Vec<Question>,
     pub alerts: Vec<Alert>,
+    pub tokens: Vec<Token>,
     pub meetings_convened: u64,
     pub approvals_requested: u64,
 }
@@ -34,6 +36,18 @@ pub struct Seat {
     /// The vendor's ids of the latest conversations held from this seat.
     pub conversations: Vec<String>,
     pub unread: usize,
+    pub wakes: Wakes,
+}
+
+keywords!(Scope { Inject = "inject" });
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Token {
+    pub name: String,
+    pub scope: Scope,
+    /// The token itself is stored nowhere.
+    pub hash: String,
+    pub added: Timestamp,
 }
 
 /// A question that the Director has not answered yet.
@@ -52,6 +66,7 @@ impl State {
                 ide: ide.clone(),
                 conversations: Vec::new(),
                 unread: 0,
+                wakes: Wakes::default(),
             }),
             Event::SeatIdeChanged { seat, ide } => {
                 if let Some(seat) = self.seat_mut(seat) {
@@ -72,7 +87,22 @@ impl State {
                     *unread = unread.saturating_sub(messages.len());
                 }
             }
-            Event::NoteAdded { .. } => {}
+            Event::WakeAttempted { seat, route, result, reason } => {
+                if let Some(seat) = self.seat_mut(seat) {
+                    let (seq, at, reason) = (record.seq, record.at, reason.clone());
+                    seat.wakes.apply(Attempt { seq, at, route: *route, result: *result, reason });
+                }
+            }
+            Event::TokenAdded { name, scope, hash } => {
+                self.tokens.push(Token {
+                    name: name.clone(),
+                    scope: *scope,
+                    hash: hash.clone(),
+                    added: record.at,
+                });
+            }
+            Event::TokenRevoked { name } => self.tokens.retain(|token| token.name != *name),
+            Event::NoteAdded { .. } | Event::MailShown { .. } => {}
             Event::AlertRaised { alert } => self.alerts.push(alert.clone()),
             Event::AlertCleared { id } => self.alerts.retain(|alert| alert.id != *id),
             Event::Meeting { meeting, event } => self.apply_to_meeting(record, meeting, event),
@@ -122,7 +152,7 @@ impl State {
     fn unread_mut(&mut self, actor: &Actor) -> Option<&mut usize> {
         match actor {
             Actor::Director => Some(&mut self.director_unread),
-            Actor::Secretary => None,
+            Actor::Secretary | Actor::Outside(_) => None,
             Actor::Seat(name) => self.seat_mut(name).map(|seat| &mut seat.unread),
         }
     }
@@ -146,7 +176,7 @@ impl State {
     pub fn unread(&self, actor: &Actor) -> usize {
         match actor {
             Actor::Director => self.director_unread,
-            Actor::Secretary => 0,
+            Actor::Secretary | Actor::Outside(_) => 0,
             Actor::Seat(name) => self.seat(name).map_or(0, |seat| seat.unread),
         }
     }

@@ -122,6 +122,15 @@ impl Lock {
         Ok(Self(file))
     }
 
+    /// Takes the lock unless someone holds it. [`Self::is_held`] holds it for an instant, so
+    /// one refusal proves nothing.
+    pub fn if_free(path: &Path) -> Option<Self> {
+        fs::create_dir_all(path.parent()?).ok()?;
+        let file = open_private(path).ok()?;
+        let pause = || thread::sleep(Duration::from_millis(2));
+        (0..5).any(|_| file.try_lock().inspect_err(|_| pause()).is_ok()).then_some(Self(file))
+    }
+
     pub fn is_held(path: &Path) -> bool {
         File::open(path)
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))

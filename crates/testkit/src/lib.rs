@@ -1,11 +1,13 @@
 //! Scratch projects and a bare MCP client, for tests of the `amr` binary.
 
 mod client;
+mod listener;
 mod scratch;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Generation, ToolResult};
+pub use listener::Listener;
 pub use scratch::{Outcome, Running, Scratch};
 
 /// Long enough for a loaded machine. No test passes because of how long something took.

@@ -42,6 +42,11 @@ impl Scratch {
             Self { amr: amr.into(), home: real.join("home"), project: real.join("shop"), root };
         fs::create_dir(&scratch.home).unwrap();
         fs::create_dir(&scratch.project).unwrap();
+        #[cfg(unix)]
+        {
+            fs::create_dir(scratch.path("tools")).unwrap();
+            std::os::unix::fs::symlink(git(), scratch.path("tools/git")).unwrap();
+        }
         scratch.git(&["init", "--quiet"]);
         scratch
     }
@@ -54,14 +59,14 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.project).env_clear().stdin(Stdio::null());
-        command.envs(
-            ["PATH", "SystemRoot"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))),
-        );
+        // Only git is on the PATH, so that no IDE of the developer's own is ever found or started.
+        command.env("PATH", if cfg!(unix) { self.path("tools") } else { git().with_file_name("") });
+        command.envs(env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
         command
             .env("HOME", &self.home)
             .env("USERPROFILE", &self.home)
             .env("AMR_HOME", self.home.join("rooms"));
-        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("GIT_CONFIG_NOSYSTEM", "1").env("TMUX_TMPDIR", self.root.path());
         command
     }
 
@@ -109,6 +114,29 @@ impl Scratch {
         self.ok(&["export"]).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// The results of the courier's attempts for the seat, as `route result`.
+    pub fn wakes(&self, seat: &str) -> Vec<String> {
+        let attempts = self
+            .events()
+            .into_iter()
+            .filter(|event| event["type"] == "wake_attempted" && event["seat"] == seat);
+        attempts
+            .map(|event| {
+                format!(
+                    "{} {}",
+                    event["route"].as_str().unwrap(),
+                    event["result"].as_str().unwrap()
+                )
+            })
+            .collect()
+    }
+
+    /// Writes `amr.yaml` and trusts it.
+    pub fn configure(&self, yaml: &str) {
+        self.write("amr.yaml", yaml);
+        self.ok(&["trust", "--yes"]);
+    }
+
     pub fn room_folder(&self) -> PathBuf {
         self.status()["room"].as_str().unwrap().into()
     }
@@ -136,6 +164,10 @@ impl Scratch {
     pub fn connect(&self, client: &str) -> Client {
         Client::start(&mut self.amr(&["mcp"]), client, Generation::Initialize)
     }
+}
+
+fn git() -> PathBuf {
+    which::which("git").expect("the tests need git")
 }
 
 impl Outcome {

@@ -9,6 +9,11 @@ pub enum Wire {
     OpenAiResponses,
     AnthropicMessages,
     GeminiContent,
+    /// With how the CLI names AMR's tools and its own shell tool.
+    ChatCompletions {
+        prefix: &'static str,
+        shell: &'static str,
+    },
 }
 
 impl Wire {
@@ -18,13 +23,14 @@ impl Wire {
             Self::OpenAiResponses => "/responses",
             Self::AnthropicMessages => "/messages",
             Self::GeminiContent => ":streamGenerateContent",
+            Self::ChatCompletions { .. } => "/chat/completions",
         })
     }
 
     fn turns(self, body: &Value) -> &[Value] {
         let key = match self {
             Self::OpenAiResponses => "input",
-            Self::AnthropicMessages => "messages",
+            Self::AnthropicMessages | Self::ChatCompletions { .. } => "messages",
             Self::GeminiContent => "contents",
         };
         body[key].as_array().map_or(&[], Vec::as_slice)
@@ -54,12 +60,15 @@ impl Wire {
             Self::OpenAiResponses => responses(step, &id, request),
             Self::AnthropicMessages => messages(step, &id),
             Self::GeminiContent => content(step),
+            Self::ChatCompletions { prefix, shell } => completions(step, &id, prefix, shell),
         };
         let frame = |event: &Value| match event["type"].as_str() {
             Some(kind) => format!("event: {kind}\ndata: {event}\n\n"),
             None => format!("data: {event}\n\n"),
         };
-        events.iter().map(frame).collect()
+        let end =
+            matches!(self, Self::ChatCompletions { .. }).then(|| "data: [DONE]\n\n".to_owned());
+        events.iter().map(frame).chain(end).collect()
     }
 }
 
@@ -137,5 +146,27 @@ fn content(step: &Step) -> Vec<Value> {
     };
     vec![
         json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
+    ]
+}
+
+fn completions(step: &Step, id: &str, prefix: &str, shell: &str) -> Vec<Value> {
+    let call = |name: &str, arguments: &Value| {
+        let function = json!({ "name": name, "arguments": arguments.to_string() });
+        (
+            json!({ "role": "assistant", "tool_calls": [{ "index": 0, "id": id, "type": "function", "function": function }] }),
+            "tool_calls",
+        )
+    };
+    let (delta, finish) = match step {
+        Step::Call(tool, arguments) => call(&format!("{prefix}{tool}"), arguments),
+        Step::Shell(command) => {
+            call(shell, &json!({ "command": command, "description": "Run it" }))
+        }
+        Step::Say(text) => (json!({ "role": "assistant", "content": text }), "stop"),
+    };
+    let chunk = |choice: Value| json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": "scripted", "choices": [choice] });
+    vec![
+        chunk(json!({ "index": 0, "delta": delta })),
+        chunk(json!({ "index": 0, "delta": {}, "finish_reason": finish })),
     ]
 }

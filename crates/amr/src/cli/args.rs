@@ -43,6 +43,19 @@ pub enum Command {
     },
     /// Connect IDEs to this project's room
     Init(Init),
+    /// Undo `amr init`; the room is kept
+    Uninstall {
+        /// Default: all that are connected
+        #[arg(value_name = "IDE", value_delimiter = ',')]
+        ides: Vec<String>,
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Check the room and each seat, and say what is missing
+    Doctor,
+    /// Start a team of terminal agents in tmux
+    Run(Run),
     /// Convene a meeting
     Meet(Meet),
     /// Follow or steer a meeting
@@ -73,6 +86,13 @@ pub enum Command {
     },
     /// Send a message
     Send(Send),
+    /// Wake a seat now
+    Wake {
+        seat: String,
+        /// Check its routes, and send nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Read your unread mail
     Inbox,
     /// Add a note to the room's memory
@@ -113,6 +133,13 @@ pub enum Command {
     /// List, show and check rules
     #[command(subcommand)]
     Rules(RulesCommand),
+    /// Run the listener for POST /inject, and keep deadlines and wakes
+    Serve,
+    /// Let amr.yaml, exactly as it is now, open its port and run its commands
+    Trust,
+    /// Add, list and revoke tokens for the listener
+    #[command(subcommand)]
+    Token(TokenCommand),
     /// Print the whole log as JSON Lines
     Export,
     /// Restore a log that `amr export` printed
@@ -137,6 +164,59 @@ pub enum Command {
         #[arg(long, value_name = "IDE")]
         if_connected: Option<String>,
     },
+    /// Answer one of an IDE's hooks (IDEs start this)
+    Hook {
+        ide: String,
+        /// The event, for an IDE whose input does not name it
+        #[arg(long)]
+        event: Option<String>,
+        /// Sleep until the seat is to be woken, then print the notice and exit with 2
+        #[arg(long)]
+        wait: bool,
+    },
+    #[command(hide = true)]
+    Courier,
+}
+
+#[derive(Debug, Args)]
+#[command(arg_required_else_help = true)]
+pub struct Run {
+    /// Such as codex, claude or gemini; name one twice for two windows
+    #[arg(value_name = "IDE", value_delimiter = ',')]
+    pub ides: Vec<String>,
+    /// Give each agent a git worktree of its own, beside the project
+    #[arg(long, visible_alias = "worktree", requires = "ides")]
+    pub worktrees: bool,
+    /// Show who is running
+    #[arg(long, conflicts_with = "ides")]
+    pub list: bool,
+    /// Watch the team in this terminal
+    #[arg(long)]
+    pub attach: bool,
+    /// End the team; its worktrees are kept
+    #[arg(long, conflicts_with_all = ["ides", "attach"])]
+    pub stop: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum TokenCommand {
+    /// Make a token, and print it once
+    Add {
+        /// Its messages come from outside:NAME
+        name: String,
+        #[arg(long, value_enum)]
+        scope: TokenScope,
+    },
+    /// List the tokens' names
+    List,
+    /// End a token at once
+    Revoke { name: String },
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum TokenScope {
+    /// POST /inject
+    Inject,
 }
 
 #[derive(Debug, Args)]

@@ -1,4 +1,4 @@
-//! `amr init`.
+//! `amr init` and `amr uninstall`.
 
 use std::path::Path;
 
@@ -6,19 +6,19 @@ use amr_ide::{
     Profile,
     setup::{Change, Effect, Site},
 };
-use amr_room::Result;
+use amr_room::{Place, Result};
 use amr_secretary::Refusal;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{
     args::Init,
-    invocation::Invocation,
-    output::{BOLD, DIM, Line, say},
+    invocation::{Invocation, confirm},
+    output::{self, BOLD, DIM, Line, say},
 };
 
 #[derive(Serialize)]
-struct Connection {
+struct Plan {
     ide: &'static str,
     seat: Option<String>,
     files: Vec<Change>,
@@ -26,81 +26,157 @@ struct Connection {
     profile: &'static Profile,
 }
 
+pub fn site_of(place: &Place) -> Result<Site> {
+    Site::new(&place.project, place.home())
+}
+
 pub fn run(cli: &mut Invocation, args: &Init) -> Result<()> {
-    let site = Site::here(&cli.place()?.project)?;
+    let site = site_of(&cli.place()?)?;
     if args.print {
         let server = json!({ "command": site.program, "args": ["mcp", "--project", site.project] });
         let snippet = json!({ "mcpServers": { "amr": server } });
         return cli.report(&snippet, |snippet| say(format!("{snippet:#}")));
     }
-    let plan = |profile: &'static Profile| {
-        Ok(Connection { ide: &profile.id, seat: None, files: profile.plan(&site)?, profile })
-    };
-    let mut connections = chosen(args, &site)?.into_iter().map(plan).collect::<Result<Vec<_>>>()?;
-    if !args.dry_run {
-        let (room, me) = cli.create()?;
-        me.require_director("change IDEs' settings")?;
-        for connection in &mut connections {
-            connection.files.iter().try_for_each(Change::apply)?;
-            connection.seat = Some(room.reserve_seat(connection.ide)?);
-        }
-    }
-    let report = json!({ "project": site.project, "dry_run": args.dry_run, "ides": connections });
-    cli.report(&report, |_| describe(&connections, &site, args.dry_run))
-}
-
-fn chosen(args: &Init, site: &Site) -> Result<Vec<&'static Profile>> {
-    let named = args.ides.iter().map(|name| Profile::find(name)).collect::<Result<Vec<_>>>()?;
-    let is_chosen = |profile: &&Profile| match &named[..] {
-        [] => profile.is_installed(site),
-        named => named.iter().any(|named| named.id == profile.id),
-    };
-    let chosen: Vec<&Profile> = Profile::all().iter().filter(is_chosen).collect();
-    if chosen.is_empty() {
+    let profiles = chosen(&args.ides, |profile| profile.is_installed(&site))?;
+    if profiles.is_empty() {
         return Err(Refusal::new(
             "No IDE that AMR knows was found on this machine.",
             "Name them, as in `amr init codex claude gemini`, or use `amr init --print` for any other MCP client.",
         ));
     }
-    Ok(chosen)
-}
-
-fn describe(connections: &[Connection], site: &Site, dry_run: bool) {
-    for connection in connections {
-        let seat =
-            connection.seat.as_ref().map(|seat| format!(", seat {seat}")).unwrap_or_default();
-        Line::new().styled(BOLD, &connection.profile.name).plain(seat).print();
-        for change in &connection.files {
-            let (verb, remark) = match (change.effect, dry_run) {
-                (Effect::Create, true) => ("would create", ""),
-                (Effect::Create, false) => ("created", ""),
-                (Effect::Update, true) => ("would update", ""),
-                (Effect::Update, false) => ("updated", ""),
-                (Effect::Unchanged, _) => ("up to date", ""),
-                (Effect::LeaveShared, _) => {
-                    ("left alone", "  git tracks it, so no path of this machine goes in")
-                }
-            };
-            let remark = if change.private { "  kept out of git" } else { remark };
-            Line::new()
-                .plain(format!("  {verb:<12} {}", short(&change.path, site)))
-                .styled(DIM, remark)
-                .print();
+    let plans = connect(cli, &site, &profiles, args.dry_run)?;
+    cli.report(&json!({ "project": site.project, "dry_run": args.dry_run, "ides": plans }), |_| {
+        if !args.dry_run {
+            let names: Vec<&str> = profiles.iter().map(|profile| profile.name.as_str()).collect();
+            say(format!("\nConnected {}. Restart them if they are open.", names.join(", ")));
+            say("Then: amr meet \"Your question\" --wait");
         }
-        Line::new().styled(DIM, format!("  {}", connection.profile.after_init)).print();
+    })
+}
+
+/// Shows what it will change, then changes it.
+pub fn connect(
+    cli: &mut Invocation,
+    site: &Site,
+    profiles: &[&'static Profile],
+    dry_run: bool,
+) -> Result<impl Serialize + use<>> {
+    let (yes, is_quiet) = (cli.global.yes, cli.global.json);
+    let mut plans = plan(profiles, |profile| profile.plan(site))?;
+    let mut room = (!dry_run).then(|| cli.create()).transpose()?;
+    room.iter().try_for_each(|(_, me)| me.require_director("change IDEs' settings"))?;
+    for plan in &mut plans {
+        if !is_quiet {
+            show(plan, site, dry_run);
+            plan.profile
+                .after_init
+                .iter()
+                .for_each(|advice| Line::new().styled(DIM, format!("  {advice}")).print());
+        }
+        if let Some((room, _)) = &mut room {
+            plan.files.iter().try_for_each(Change::apply)?;
+            plan.seat = Some(room.reserve_seat(plan.ide)?);
+            match trust_hooks(plan.profile, site, yes) {
+                Ok(Some(change)) if !is_quiet => {
+                    show_change(&change, site, "  trusts AMR's own hooks")
+                }
+                Ok(change) => plan.files.extend(change),
+                Err(refusal) => output::warn(&refusal.to_string()),
+            }
+        }
     }
-    if !dry_run {
-        let names: Vec<&str> =
-            connections.iter().map(|connection| connection.profile.name.as_str()).collect();
-        say(format!("\nConnected {}. Restart them if they are open.", names.join(", ")));
-        say("Then: amr meet \"Your question\" --wait");
+    Ok(plans)
+}
+
+/// A vendor's trust step is never skipped without the user's yes.
+fn trust_hooks(profile: &Profile, site: &Site, yes: bool) -> Result<Option<Change>> {
+    let Some(change) = profile.plan_trust(site)? else { return Ok(None) };
+    confirm(yes, &format!("Trust AMR's own hooks in {}?", profile.name)).map_err(|_| {
+        let remedy = format!("Accept them when it asks, or run `amr init {} --yes`.", profile.id);
+        Refusal::new(format!("AMR's hooks are not yet trusted in {}.", profile.name), remedy)
+    })?;
+    change.apply().map(|()| Some(change))
+}
+
+pub fn uninstall(cli: &mut Invocation, ides: &[String], dry_run: bool) -> Result<()> {
+    if let Ok(Some((_, me))) = cli.open_if_present() {
+        me.require_director("change IDEs' settings")?;
+    }
+    let site = site_of(&cli.place()?)?;
+    let mut plans = plan(&chosen(ides, |_| true)?, |profile| profile.plan_removal(&site))?;
+    plans.retain(|plan| !plan.files.is_empty());
+    for plan in &plans {
+        if !cli.global.json {
+            show(plan, &site, false);
+        }
+        plan.files.iter().filter(|_| !dry_run).try_for_each(Change::undo)?;
+    }
+    cli.report(&json!({ "project": site.project, "dry_run": dry_run, "ides": plans }), |_| {
+        say(match (plans.is_empty(), dry_run) {
+            (true, _) => "No IDE is connected here.",
+            (false, true) => "Nothing was changed.",
+            (false, false) => "Disconnected. The room and its history are kept.",
+        });
+    })
+}
+
+fn plan(
+    profiles: &[&'static Profile],
+    files: impl Fn(&Profile) -> Result<Vec<Change>>,
+) -> Result<Vec<Plan>> {
+    profiles
+        .iter()
+        .map(|&profile| Ok(Plan { ide: &profile.id, seat: None, files: files(profile)?, profile }))
+        .collect()
+}
+
+/// The IDEs named, each once; or with none named, those that pass `by_default`.
+pub fn chosen(
+    names: &[String],
+    by_default: impl Fn(&Profile) -> bool,
+) -> Result<Vec<&'static Profile>> {
+    let named = names.iter().map(|name| Profile::find(name)).collect::<Result<Vec<_>>>()?;
+    let is_chosen = |profile: &&Profile| {
+        if named.is_empty() {
+            by_default(profile)
+        } else {
+            named.iter().any(|named| named.id == profile.id)
+        }
+    };
+    Ok(Profile::all().filter(is_chosen).collect())
+}
+
+fn show(plan: &Plan, site: &Site, with_entries: bool) {
+    Line::new().styled(BOLD, &plan.profile.name).print();
+    for change in &plan.files {
+        let remark = match change.effect {
+            Effect::LeaveShared => "  git tracks it, so no path of this machine goes in",
+            Effect::Create | Effect::Update if change.private => "  kept out of git",
+            _ => "",
+        };
+        show_change(change, site, remark);
+        if with_entries
+            && matches!(change.effect, Effect::Create | Effect::Update)
+            && change.entries.is_object()
+        {
+            Line::new().styled(DIM, format!("    {}", change.entries)).print();
+        }
     }
 }
 
-fn short(path: &Path, site: &Site) -> String {
-    match (path.strip_prefix(&site.project), path.strip_prefix(&site.home)) {
-        (Ok(inside), _) => inside.display().to_string(),
-        (_, Ok(at_home)) => Path::new("~").join(at_home).display().to_string(),
-        _ => path.display().to_string(),
-    }
+fn show_change(change: &Change, site: &Site, remark: &str) {
+    let verb = match change.effect {
+        Effect::Create => "create",
+        Effect::Update => "update",
+        Effect::Remove => "remove",
+        Effect::Unchanged => "unchanged",
+        Effect::LeaveShared => "leave",
+    };
+    let path = match (change.path.strip_prefix(&site.project), change.path.strip_prefix(&site.home))
+    {
+        (Ok(inside), _) => inside.to_owned(),
+        (_, Ok(at_home)) => Path::new("~").join(at_home),
+        _ => change.path.clone(),
+    };
+    Line::new().plain(format!("  {verb:<10} {}", path.display())).styled(DIM, remark).print();
 }

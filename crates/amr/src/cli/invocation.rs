@@ -72,8 +72,12 @@ impl Invocation {
         Ok(())
     }
 
-    pub fn finish(mut self) {
-        if let Some(Err(refusal)) = self.room.as_mut().map(Room::mirror_changes) {
+    pub fn finish(self) {
+        let Some(mut room) = self.room else { return };
+        if room.has_written() {
+            amr_courier::hand_over(&mut room);
+        }
+        if let Err(refusal) = room.mirror_changes() {
             output::warn(&format!("The room is safe, but its transcript lags. {refusal}"));
         }
     }

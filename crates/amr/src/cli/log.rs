@@ -1,6 +1,6 @@
 //! `amr log`.
 
-use amr_room::{Result, keep_time_in_background};
+use amr_room::Result;
 use amr_secretary::{
     Actor, Event, MeetingEvent, Record,
     words::{self, count, gist},
@@ -18,7 +18,7 @@ pub fn run(cli: &mut Invocation, follow: bool, last: u64) -> Result<()> {
     let (room, me) = cli.open()?;
     let listener = follow.then(|| room.listen()).transpose()?;
     if follow {
-        keep_time_in_background(room);
+        amr_courier::start(room);
     }
     let mut seen = if last == 0 { 0 } else { room.last_seq()?.saturating_sub(last) };
     loop {
@@ -52,6 +52,12 @@ fn describe(record: &Record) -> String {
         Event::MessageSent(message) if message.options.is_some() => format!("asked {}", message.id),
         Event::MessageSent(message) => format!("sent {} to {}", message.id, message.to),
         Event::MailRead { messages } => format!("read {}", count(messages.len(), "message")),
+        Event::MailShown { messages } => format!("was shown {}", count(messages.len(), "message")),
+        Event::WakeAttempted { seat, route, result, reason } => {
+            format!("wake of {seat} by {route}: {result} {reason}")
+        }
+        Event::TokenAdded { name, scope, .. } => format!("added the token {name} ({scope})"),
+        Event::TokenRevoked { name } => format!("revoked the token {name}"),
         Event::NoteAdded { id, .. } => format!("added {id}"),
         Event::AlertRaised { alert } => {
             format!("raised {} ({}): {}", alert.kind, alert.id, alert.evidence)

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use amr_room::{Agenda, Presence, Result, badge, text};
+use amr_room::{Agenda, Result, badge, text};
 use amr_secretary::{Attachment, Refusal, Steer, limits};
 
 use super::{
     args::{Meet, Steering},
     invocation::Invocation,
     output::{self, BOLD, DIM, Line, NAME, say},
-    wait,
+    wait, wake,
 };
 
 pub fn convene(cli: &mut Invocation, args: Meet) -> Result<()> {
@@ -36,16 +36,9 @@ pub fn convene(cli: &mut Invocation, args: Meet) -> Result<()> {
             .print();
         for cast in &meeting.cast {
             let seat = status.seats.iter().find(|seat| seat.name == cast.seat);
-            let remedy = match seat.and_then(|seat| seat.presence) {
-                Some(Presence::Offline) | None => {
-                    "offline: start it here, and tell it \"check the AMR room\""
-                }
-                Some(Presence::Idle | Presence::Working) => {
-                    "online: unless it is waiting on its inbox, tell it \"check the AMR room\""
-                }
-            };
+            let remedy = seat.map(wake::route_or_remedy).unwrap_or_default();
             Line::new()
-                .styled(NAME, format!("  {:<18}", badge(&cast.seat, &cast.ide)))
+                .styled(NAME, format!("  {:<12}", badge(&cast.seat, &cast.ide)))
                 .plain(format!(" {:<10} ", cast.role))
                 .styled(DIM, remedy)
                 .print();

@@ -1,7 +1,9 @@
 //! The command line.
 
+mod access;
 mod archive;
 mod args;
+mod doctor;
 pub mod gate;
 mod init;
 mod invocation;
@@ -13,28 +15,43 @@ mod meeting;
 pub mod output;
 mod progress;
 mod rules;
+mod serve;
 mod status;
+mod team;
 mod wait;
+mod wake;
 
 use std::process::ExitCode;
 
-use amr_room::Result;
+use amr_room::{Result, Room};
 use clap::Parser;
 
 use self::{
     args::{Cli, Command},
     invocation::Invocation,
 };
-use crate::{demo, mcp};
+use crate::{demo, hook, mcp};
 
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To an IDE, the exit code of wrong usage means "deny the tool".
+        Err(wrong)
+            if wrong.use_stderr()
+                && std::env::args_os().nth(1).is_some_and(|first| first == "hook") =>
+        {
+            let _ = wrong.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(wrong) => wrong.exit(),
+    };
     let json = global.json;
     let mut invocation = Invocation::new(global);
     let done = run(&mut invocation, command);
     invocation.finish();
+    amr_courier::finish();
     match done {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(refusal) => {
             output::refusal(&refusal, json);
             ExitCode::FAILURE
@@ -42,8 +59,26 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(cli: &mut Invocation, command: Command) -> Result<()> {
-    match command {
+fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
+    let done = match command {
+        Command::Hook { ide, event, wait } => {
+            return Ok(hook::run(hook::Options {
+                ide,
+                event,
+                wait,
+                folder: cli.global.project.clone(),
+            }));
+        }
+        Command::Doctor => {
+            return Ok(if doctor::run(cli)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        }
+        Command::Uninstall { ides, dry_run } => init::uninstall(cli, &ides, dry_run),
+        Command::Run(args) => team::run(cli, &args),
+        Command::Wake { seat, dry_run } => wake::run(cli, &seat, dry_run),
+        Command::Serve => serve::run(cli),
+        Command::Trust => access::trust(cli),
+        Command::Token(command) => access::token(cli, command),
+        Command::Courier => Room::open(&cli.place()?)?.map_or(Ok(()), amr_courier::run_until_idle),
         Command::Demo { headless } => {
             demo::play(headless || cli.global.yes || cli.global.json, cli.global.json)
         }
@@ -68,5 +103,6 @@ fn run(cli: &mut Invocation, command: Command) -> Result<()> {
         Command::Mcp { seat, if_connected } => {
             mcp::serve(mcp::Options { folder: cli.global.project.clone(), seat, if_connected })
         }
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }

@@ -45,7 +45,9 @@ impl Screen {
         }
         let concerns =
             |seats: &[String]| meeting.cast.iter().any(|cast| seats.contains(&cast.seat));
-        for alert in status.alerts.iter().filter(|alert| alert.meeting == meeting.id) {
+        for alert in status.alerts.iter().filter(|alert| {
+            alert.meeting.as_ref().map_or_else(|| concerns(&alert.seats), |id| *id == meeting.id)
+        }) {
             self.remark(&alert.id, &alert.kind.to_string(), &alert.evidence, &alert.remedy);
         }
         for question in status

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{
     invocation::Invocation,
     output::{BAD, BOLD, DIM, GOOD, Line, NAME, WARN, say},
+    wake,
 };
 use crate::time;
 
@@ -91,6 +92,11 @@ fn seats(status: &Status) -> Vec<Line> {
     let ide_width = status.seats.iter().map(|seat| seat.ide.len()).max().unwrap_or(0);
     let lines = status.seats.iter().map(|seat| {
         let presence = seat.presence.unwrap_or(Presence::Offline);
+        let route = seat
+            .reach
+            .as_ref()
+            .and_then(|reach| reach.routes.first())
+            .map(|route| format!("wakes by {route}"));
         let unread = (seat.unread > 0).then(|| format!("{} unread", seat.unread));
         let duties =
             seat.duties.iter().map(|duty| format!("owes a {} in {}", duty.kind, duty.meeting));
@@ -101,7 +107,11 @@ fn seats(status: &Status) -> Vec<Line> {
                 if presence == Presence::Offline { DIM } else { GOOD },
                 format!("{presence:<8} "),
             )
-            .plain(unread.into_iter().chain(duties).collect::<Vec<_>>().join(", "))
+            .plain(unread.into_iter().chain(duties).chain(route).collect::<Vec<_>>().join(", "))
+            .styled(
+                DIM,
+                wake::why_silent(seat).map(|why| format!("\n    {why}")).unwrap_or_default(),
+            )
     });
     lines.collect()
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use amr_room::{Gate, Minutes, Progress, Result, Room, Section, keep_time_in_background};
+use amr_room::{Gate, Minutes, Progress, Result, Room, Section};
 use amr_secretary::{Actor, AlertKind, Ending, Refusal, Steer, words};
 
 use super::{
@@ -27,7 +27,7 @@ enum Need {
 pub fn run(cli: &mut Invocation, id: &str) -> Result<()> {
     let is_quiet = cli.global.json;
     let (room, me) = cli.open()?;
-    keep_time_in_background(room);
+    amr_courier::start(room);
     let listener = room.listen()?;
     let (mut screen, mut keyboard, mut asked) = (Screen::default(), None, None);
     let minutes = loop {
@@ -69,10 +69,9 @@ pub fn run(cli: &mut Invocation, id: &str) -> Result<()> {
 
 fn need(Progress { minutes, status, gate }: &Progress, can_ask: bool) -> Option<Need> {
     let meeting = &minutes.meeting;
-    let undecided = status
-        .alerts
-        .iter()
-        .find(|alert| alert.kind == AlertKind::Undecided && alert.meeting == meeting.id);
+    let undecided = status.alerts.iter().find(|alert| {
+        alert.kind == AlertKind::Undecided && alert.meeting.as_ref() == Some(&meeting.id)
+    });
     // Outside a vote there is nothing to choose here, so on a terminal the wait goes on.
     let undecided =
         undecided.filter(|_| meeting.state == "open" && !(can_ask && meeting.choices.is_empty()));

@@ -8,11 +8,8 @@ use amr_secretary::{
 };
 use serde_json::json;
 
-use super::{
-    arguments::Arguments,
-    render::{self, BUDGET, Reply},
-    tools,
-};
+use super::{arguments::Arguments, tools};
+use crate::render::{self, BUDGET, Reply};
 
 const STATUS_ID: &str = "status";
 

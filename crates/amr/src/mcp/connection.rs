@@ -1,13 +1,12 @@
 //! One client's hold on the room and on its seat.
 
-use std::{env, path::PathBuf};
+use std::path::PathBuf;
 
-use amr_ide::{
-    Profile, ide_of_client,
-    process::{self, Process},
-};
-use amr_room::{Client, Place, Result, Room, Tenancy, keep_time_in_background};
+use amr_ide::{Profile, ide_of_client};
+use amr_room::{Client, Place, Result, Room, Tenancy};
 use rmcp::{RoleServer, service::RequestContext};
+
+use crate::window::Origin;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -19,8 +18,7 @@ pub struct Options {
 
 pub struct Connection {
     options: Options,
-    /// The process that started this one.
-    parent: Option<Process>,
+    origin: Origin,
     /// Opened on first use, so that a fault in it reaches the model as a tool error.
     room: Option<Room>,
     tenancy: Option<Tenancy>,
@@ -28,7 +26,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(options: Options) -> Self {
-        Self { options, parent: process::ancestors().next(), room: None, tenancy: None }
+        Self { options, origin: Origin::find(), room: None, tenancy: None }
     }
 
     pub fn is_wanted_here(&self) -> bool {
@@ -50,7 +48,7 @@ impl Connection {
             Some(room) => room,
             None => {
                 let room = Room::create(&Place::of(&self.options.folder)?)?;
-                keep_time_in_background(&room);
+                amr_courier::start(&room);
                 room
             }
         };
@@ -61,31 +59,14 @@ impl Connection {
 
     fn client(&self, context: &RequestContext<RoleServer>, is_call: bool) -> Client {
         let ide = ide_of_client(&context.client_info().map(|info| info.name).unwrap_or_default());
-        let profile = Profile::get(&ide);
-        let host =
-            self.parent.as_ref().zip(profile).filter(|(parent, profile)| profile.runs_as(parent));
-        let has_own_environment =
-            !host.is_some_and(|(parent, profile)| profile.is_shared_host(parent));
-        let variable = |name: &str| {
-            env::var(name).ok().filter(|value| has_own_environment && !value.is_empty())
-        };
-        let meta_key = profile.and_then(|profile| profile.conversation_meta.as_deref());
-        let conversation = match meta_key {
-            Some(key) => context
-                .meta
-                .get(key)
-                .and_then(|id| id.as_str())
-                .filter(|id| !id.is_empty())
-                .map(str::to_owned),
-            None => profile.and_then(|profile| variable(profile.conversation_env.as_deref()?)),
-        };
-        Client {
-            named_seat: self.options.seat.clone().or_else(|| variable("AMR_SEAT")),
-            provisional: meta_key.is_some() && conversation.is_none() && !is_call,
-            host: host.map(|(parent, _)| parent.id),
-            conversation,
-            ide,
-        }
+        let meta_key = Profile::get(&ide).and_then(|profile| profile.conversation_meta.as_deref());
+        let conversation =
+            meta_key.and_then(|key| context.meta.get(key)?.as_str()).filter(|id| !id.is_empty());
+        let mut client =
+            self.origin.client(&ide, &self.options.folder, conversation.map(str::to_owned));
+        client.named_seat = self.options.seat.clone().or(client.named_seat);
+        client.tenant.provisional = meta_key.is_some() && conversation.is_none() && !is_call;
+        client
     }
 
     pub fn close(&mut self) {

@@ -3,7 +3,6 @@
 mod arguments;
 mod calls;
 mod connection;
-mod render;
 mod server;
 mod tools;
 

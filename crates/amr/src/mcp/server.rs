@@ -19,10 +19,14 @@ use rmcp::{
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{arguments::Arguments, calls, connection::Connection, render::Reply, tools};
+use super::{arguments::Arguments, calls, connection::Connection, tools};
+use crate::render::{self, BUDGET, Reply};
 
 /// Codex hands a call that takes 30 s back to the model.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
+
+/// What urgent mail may take of a result that is already full.
+const LEAST_LEAD: usize = 400;
 
 type Context = RequestContext<RoleServer>;
 type Answer<T> = std::result::Result<T, ErrorData>;
@@ -59,6 +63,7 @@ impl Server {
     async fn wait_for_mail(&self, context: &Context, wait: Duration) -> Result<bool> {
         let deadline = Instant::now() + wait;
         let mut listener = self.connection().seat(context, true)?.0.listen()?;
+        let _waiting = self.connection().seat(context, true)?.1.mark_waiting();
         loop {
             let left = deadline.saturating_duration_since(Instant::now());
             {
@@ -67,7 +72,6 @@ impl Server {
                 if left.is_zero() || room.due(&tenancy.seat)?.0 > 0 {
                     return Ok(true);
                 }
-                tenancy.mark_idle();
             }
             let wake = listener.waker();
             let sleep = tokio::task::spawn_blocking(move || {
@@ -113,12 +117,15 @@ impl Server {
             calls::call(room, &Actor::Seat(tenancy.seat.clone()), tool, arguments)
         };
         // The call may have changed the room, so its result must get through whatever follows.
+        let result = if reply.is_ok() { CallToolResult::success } else { CallToolResult::error };
+        let mut reply = reply.unwrap_or_else(|refusal| Reply::plain(refusal.to_string()));
+        if tool != "inbox" && !context.ct.is_cancelled() {
+            let budget = BUDGET.saturating_sub(reply.bytes()).max(LEAST_LEAD);
+            let urgent = room.mail_to_lead_with(&tenancy.seat, budget).unwrap_or_default();
+            reply = reply.led_by(render::mail(&Actor::Seat(tenancy.seat.clone()), urgent));
+        }
         let (unread, duties) = room.due(&tenancy.seat).unwrap_or_default();
-        let text = |reply: Reply| vec![ContentBlock::text(reply.render(unread, &duties))];
-        Ok(match reply {
-            Ok(reply) => CallToolResult::success(text(reply)),
-            Err(refusal) => CallToolResult::error(text(Reply::plain(refusal.to_string()))),
-        })
+        Ok(result(vec![ContentBlock::text(reply.render(unread, &duties))]))
     }
 }
 

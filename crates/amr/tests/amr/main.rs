@@ -2,8 +2,11 @@
 
 mod archive;
 mod commands;
+mod courier;
+mod hooks;
 mod init;
 mod layers;
+mod listener;
 mod mail;
 mod meetings;
 mod place;

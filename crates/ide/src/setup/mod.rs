@@ -1,41 +1,46 @@
-//! Connects an IDE to a project by merging a few entries into its settings.
+//! Connects an IDE to a project by merging a few entries into its settings, and undoes that.
 
+mod edit;
+mod entries;
 mod git;
-mod json;
+mod jsonc;
 mod toml;
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
 };
 
 use amr_secretary::Refusal;
-use amr_store::{Result, files, text};
+use amr_store::{Result, files};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-pub use git::keep_out_of_git;
+pub use edit::{Edit, Effect};
+pub(crate) use entries::fill;
 
-use crate::Profile;
+use self::edit::Format;
+use crate::{Profile, codex};
+
+const OPENCODE_PLUGIN: &str = include_str!("../../profiles/opencode-plugin.js");
 
 /// One settings file, and what AMR needs in it.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ConfigFile {
-    /// From the project's top, or from the home folder after `~/`.
+    /// From the project's top; or from the home folder, after `~/`; or from the IDE's own
+    /// folder of settings there, after `{settings}/`.
     path: String,
-    relocated_by: Option<Relocation>,
     when: When,
-    /// Objects are merged, lists are added to, and the rest is set. `{amr}` is the program's
-    /// path and `{project}` the project's.
+    /// Objects are merged, lists are added to, and the rest is set. `{amr}` is the program,
+    /// `{project}` the project, and `{hook}` the shell line that runs the IDE's hook.
+    #[serde(default)]
     merge: Value,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Relocation {
-    variable: String,
-    replaces: String,
+    /// Merged once for each of the IDE's hook events, with `{event}` filled in.
+    #[serde(default)]
+    for_each_event: Value,
+    /// The whole of a program that is AMR's alone. `{plugin}` is the OpenCode plugin.
+    script: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -54,133 +59,207 @@ pub struct Site {
     pub project: PathBuf,
     pub home: PathBuf,
     pub program: PathBuf,
+    /// Where each file's earlier content is kept, for `amr uninstall`.
+    records: PathBuf,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+/// What connecting or disconnecting does to one file.
+#[derive(Debug, Clone, Serialize)]
 pub struct Change {
     pub path: PathBuf,
     pub effect: Effect,
     /// Whether it is kept out of git.
     pub private: bool,
+    /// AMR's entries in it.
+    pub entries: Value,
     #[serde(skip)]
-    content: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    Create,
-    Update,
-    Unchanged,
-    /// Git tracks it, so this machine's paths must stay out.
-    LeaveShared,
+    edits: Vec<Edit>,
 }
 
 impl Site {
-    pub fn here(project: &Path) -> Result<Self> {
+    pub fn new(project: &Path, amr_home: &Path) -> Result<Self> {
         let home = env::home_dir().ok_or_else(|| {
             Refusal::new("This account has no home folder.", "Set HOME and try again.")
         })?;
         let program = env::current_exe().map_err(files::failed("find", Path::new("amr")))?;
-        Ok(Self { project: project.to_owned(), home, program })
+        Ok(Self { project: project.to_owned(), home, program, records: amr_home.join("setup") })
     }
 
-    fn fill(&self, template: &Value) -> Value {
-        let project = self.project.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let fill = |text: &str| {
-            text.replace("{amr}", &self.program.to_string_lossy()).replace("{project}", &project)
-        };
-        match template {
-            Value::String(text) => fill(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
-            Value::Object(fields) => {
-                fields.iter().map(|(key, value)| (fill(key), self.fill(value))).collect()
+    fn locate(&self, profile: &Profile, path: &str) -> PathBuf {
+        let (mut located, rest) = match path.split_once('/') {
+            Some(("~", rest)) => (self.home.clone(), rest),
+            Some(("{settings}", rest)) => {
+                (profile.settings_folder(&self.home, |name| env::var(name).ok()), rest)
             }
-            other => other.clone(),
-        }
+            _ => (self.project.clone(), path),
+        };
+        located.extend(rest.split('/'));
+        located
     }
 
-    fn locate(&self, file: &ConfigFile) -> PathBuf {
-        let moved = file.relocated_by.as_ref().and_then(|by| {
-            let base = env::var_os(&by.variable).filter(|base| !base.is_empty())?;
-            Some((PathBuf::from(base), file.path.strip_prefix(&by.replaces)?))
-        });
-        let (mut path, rest) = moved.unwrap_or_else(|| match file.path.strip_prefix('~') {
-            Some(rest) => (self.home.clone(), rest),
-            None => (self.project.clone(), &file.path),
-        });
-        path.extend(rest.split('/').filter(|part| !part.is_empty()));
-        path
+    fn edit(&self, owner: &str, path: PathBuf, format: Format, entries: Value) -> Edit {
+        Edit {
+            path,
+            format,
+            entries,
+            owner: format!("{owner} {}", self.project.display()),
+            records: self.records.clone(),
+        }
     }
 }
 
 impl Profile {
-    /// Whether the IDE is on the PATH or has a folder of settings in the home folder.
+    /// The IDE's own folder in the home folder, or where its variable has moved it.
+    pub fn settings_folder(
+        &self,
+        home: &Path,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> PathBuf {
+        let moved = self.home_env.as_deref().and_then(variable).filter(|folder| !folder.is_empty());
+        moved.map_or_else(|| home.join(format!(".{}", self.id)), PathBuf::from)
+    }
+
     pub fn is_installed(&self, site: &Site) -> bool {
-        site.home.join(format!(".{}", self.id)).is_dir()
-            || self.programs.iter().any(|program| which::which(program).is_ok())
+        let is_there = |sign: &String| match sign.strip_suffix('*') {
+            _ if !sign.starts_with('~') => which::which(sign).is_ok(),
+            Some(start) => {
+                let start = site.locate(self, start);
+                let entries = start
+                    .parent()
+                    .and_then(|folder| fs::read_dir(folder).ok())
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                entries.into_iter().any(|entry| {
+                    entry.path().to_string_lossy().starts_with(&*start.to_string_lossy())
+                })
+            }
+            None => site.locate(self, sign).exists(),
+        };
+        self.programs.iter().take(1).chain(&self.signs).any(is_there)
     }
 
     /// What connecting would change. A file that cannot be understood fails the whole plan.
     pub fn plan(&self, site: &Site) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for file in &self.config {
-            let (path, private) = (site.locate(file), file.when == When::Private);
-            let (effect, content) = match &file.when {
-                When::InsteadOf(other) if !git::tracks(&site.project.join(other)) => continue,
-                When::Private if git::tracks(&path) => (Effect::LeaveShared, String::new()),
-                _ => merged(&path, &site.fill(&file.merge))?,
-            };
-            changes.push(Change {
-                path,
-                effect,
-                private: private && effect != Effect::LeaveShared,
-                content,
-            });
+            let mut change = self.change(site, file);
+            match &file.when {
+                When::InsteadOf(other) if !git::tracks(&site.locate(self, other)) => continue,
+                When::Private if git::tracks(&change.path) => {
+                    (change.effect, change.private, change.edits) =
+                        (Effect::LeaveShared, false, Vec::new());
+                }
+                _ => change.effect = change.edits[0].effect_of_applying()?,
+            }
+            changes.push(change);
         }
         Ok(changes)
+    }
+
+    /// What disconnecting would change.
+    pub fn plan_removal(&self, site: &Site) -> Result<Vec<Change>> {
+        let trust = (self.id == "codex").then(|| self.trust_change(site, json!({})));
+        let all = trust.into_iter().chain(self.config.iter().map(|file| self.change(site, file)));
+        let planned =
+            all.map(|change| Ok(Change { effect: change.edits[0].effect_of_undoing()?, ..change }));
+        planned
+            .filter(|change| {
+                !change.as_ref().is_ok_and(|change| {
+                    change.effect == Effect::Unchanged && change.edits[0].is_unrecorded()
+                })
+            })
+            .collect()
+    }
+
+    /// The vendor's trust step that is left once the settings are written, if there is one.
+    pub fn plan_trust(&self, site: &Site) -> Result<Option<Change>> {
+        let hooks = if self.id == "codex" { codex::our_hooks(&site.project)? } else { Vec::new() };
+        if hooks.iter().all(|hook| hook.is_trusted) {
+            return Ok(None);
+        }
+        let state = hooks.into_iter().map(|hook| (hook.key, json!({ "trusted_hash": hook.hash })));
+        let change =
+            self.trust_change(site, json!({ "hooks": { "state": Value::from_iter(state) } }));
+        Ok(Some(Change { effect: change.edits[0].effect_of_applying()?, ..change }))
+    }
+
+    fn trust_change(&self, site: &Site, entries: Value) -> Change {
+        let path = site.locate(self, "{settings}/config.toml");
+        let edits = vec![site.edit("codex-trust", path.clone(), Format::Toml, entries.clone())];
+        Change { path, effect: Effect::Unchanged, private: false, entries, edits }
+    }
+
+    fn change(&self, site: &Site, file: &ConfigFile) -> Change {
+        let path = site.locate(self, &file.path);
+        let (format, entries) = self.entries(site, file);
+        let mut edits = vec![site.edit(&self.id, path.clone(), format, entries.clone())];
+        let private = file.when == When::Private;
+        if private {
+            let (list, line) = git::exclusion(&site.project, &file.path);
+            edits.push(site.edit(
+                &format!("{} {}", self.id, file.path),
+                list,
+                Format::Lines,
+                json!([line]),
+            ));
+        }
+        Change { path, effect: Effect::Unchanged, private, entries, edits }
+    }
+
+    fn entries(&self, site: &Site, file: &ConfigFile) -> (Format, Value) {
+        let (program, hook) =
+            (site.program.to_string_lossy(), hook_command(&site.program, &self.id));
+        let project = site.project.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let blanks = [("{amr}", &*program), ("{project}", &project), ("{hook}", &hook)];
+        if let Some(script) = &file.script {
+            let plugin = OPENCODE_PLUGIN.replace("\"{amr}\"", &json!(program).to_string());
+            return (
+                Format::Script,
+                fill(&json!(script), &[("{hook}", &hook), ("{plugin}", &plugin)]),
+            );
+        }
+        let events = self.hooks.iter().flat_map(|dialect| dialect.events.keys());
+        let hooks = events.map(|event| fill(&file.for_each_event, &[("{event}", event)]));
+        let all = hooks.chain([file.merge.clone()]).filter(|part| !part.is_null());
+        let entries = all.fold(json!({}), |so_far, part| entries::combined(so_far, &part));
+        (
+            if file.path.ends_with(".toml") { Format::Toml } else { Format::Json },
+            fill(&entries, &blanks),
+        )
     }
 }
 
 impl Change {
+    /// The file is hidden from git before it holds a path, and until it no longer does.
     pub fn apply(&self) -> Result<()> {
-        if self.private {
-            keep_out_of_git(&self.path)?;
-        }
-        match self.effect {
-            Effect::Create | Effect::Update => {
-                files::replace_durably(&self.path, self.content.as_bytes())
-            }
-            Effect::Unchanged | Effect::LeaveShared => Ok(()),
-        }
+        self.edits.iter().rev().try_for_each(Edit::apply)
+    }
+
+    pub fn undo(&self) -> Result<()> {
+        self.edits.iter().try_for_each(Edit::undo)
     }
 }
 
-fn merged(path: &Path, wanted: &Value) -> Result<(Effect, String)> {
-    let bytes = files::read_if_present(path)?;
-    let raw = bytes.as_deref().unwrap_or_default();
-    let old = text::decode(&path.display().to_string(), raw)?;
-    let is_toml = path.extension().is_some_and(|end| end == "toml");
-    let new = if is_toml { toml::merge(&old, wanted) } else { json::merge(&old, wanted) };
-    let new = new.map_err(|problem| {
-        Refusal::new(
-            format!(
-                "{} was left alone, because it cannot be understood: {problem}.",
-                path.display()
-            ),
-            "Mend the file, then run `amr init` again.",
-        )
-    })?;
-    let effect = match bytes {
-        None => Effect::Create,
-        Some(_) if new == old => Effect::Unchanged,
-        Some(_) => Effect::Update,
-    };
-    let had_crlf = raw.contains(&b'\r');
-    Ok((effect, if had_crlf { new.replace('\n', "\r\n") } else { new }))
+/// Hides a file of AMR's own from git, by a `.gitignore` beside it that also hides itself.
+pub fn keep_out_of_git(path: &Path) -> Result<()> {
+    let list = path.with_file_name(".gitignore");
+    let mut content = files::read_if_present(&list)?.unwrap_or_else(|| b"/.gitignore".to_vec());
+    let line = format!("\n/{}\n", path.file_name().unwrap_or_default().display());
+    if String::from_utf8_lossy(&content).contains(&line) {
+        return Ok(());
+    }
+    content.extend(line.bytes());
+    files::replace_durably(&list, &content)
 }
 
-/// A command line is one value: adding to someone's earlier one would break it.
-fn is_whole_value(key: &str) -> bool {
-    matches!(key, "args" | "command")
+/// The shell line that runs a hook. Forward slashes suit every shell that Windows IDEs use.
+pub(crate) fn hook_command(program: &Path, ide: &str) -> String {
+    let program = program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let quoted = match shlex::try_quote(&program) {
+        _ if cfg!(windows) && program.contains(' ') => format!("\"{program}\""),
+        Ok(quoted) if !cfg!(windows) => quoted.into_owned(),
+        _ => program.clone(),
+    };
+    format!("{quoted} hook {ide}")
 }

@@ -152,7 +152,7 @@ impl View<'_> {
             let states = message
                 .recipients
                 .iter()
-                .map(|to| Ok(format!("{to}: {}", self.delivery(record.seq, to)?)));
+                .map(|to| Ok(format!("{to}: {}", self.delivery(record.seq, &message, to)?)));
             heading.push_str(&format!(" ({})", words::list(&states.collect::<Result<Vec<_>>>()?)));
         }
         Ok(Material::loose(vec![Part::new(heading, index::text_of(&record))]))

@@ -26,7 +26,8 @@ impl Desk {
             }
             _ => findings.iter().any(|finding| finding.cause == *cause),
         };
-        let ours = self.state.alerts.iter().filter(|alert| alert.cause.meeting() == meeting.id);
+        let ours =
+            self.state.alerts.iter().filter(|alert| alert.cause.meeting() == Some(&meeting.id));
         let over: Vec<String> =
             ours.filter(|alert| !still_holds(&alert.cause)).map(|alert| alert.id.clone()).collect();
         for id in over {
@@ -58,7 +59,7 @@ fn findings(meeting: &Meeting, now: Timestamp) -> Vec<Finding> {
         let evidence =
             format!("Phase {} of {id} {what}, waiting for {}.", phase.name, words::list(&seats));
         let remedy = format!(
-            "Tell them to check the AMR room, or run `amr meeting extend {id}` or `amr meeting advance {id}`."
+            "`amr status` says why they have not answered. You can run `amr meeting extend {id}` or `amr meeting advance {id}`."
         );
         finding(cause, evidence, remedy)
     };

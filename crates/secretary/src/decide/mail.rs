@@ -20,7 +20,7 @@ impl Desk {
             Some(original) if letter.to.trim().is_empty() => original.from.name(),
             _ => &letter.to,
         };
-        let (to, recipients) = self.address(by, given)?;
+        let (to, recipients) = self.state.address(by, given)?;
         if let Some(original) = letter.reply_to.as_ref().filter(|original| original.unread) {
             self.read_mail(by, vec![original.seq]);
         }
@@ -60,6 +60,9 @@ impl Desk {
     pub(super) fn read_mail(&mut self, by: &Actor, messages: Vec<u64>) -> Receipt {
         if !messages.is_empty() {
             self.record(by, Event::MailRead { messages });
+            if self.state.unread(by) == 0 {
+                self.undelivered(by.name(), None);
+            }
         }
         Receipt::default()
     }
@@ -95,6 +98,7 @@ impl Desk {
         );
         let notice = Message {
             meeting: Some(id.clone()),
+            quiet: true,
             ..message(self.next_id("msg"), id.clone(), cast_of(meeting), body)
         };
         self.post(&Actor::Secretary, notice);
@@ -104,6 +108,7 @@ impl Desk {
         let body = format!("The Director dropped you from {}. Nothing more is due.", meeting.id);
         let notice = Message {
             meeting: Some(meeting.id.clone()),
+            quiet: true,
             ..message(
                 self.next_id("msg"),
                 seat.to_owned(),
@@ -119,21 +124,23 @@ impl Desk {
         self.record(by, Event::MessageSent(message));
         receipt
     }
+}
 
+impl State {
     /// The address in its plain form, and everyone it reaches.
-    fn address(&self, by: &Actor, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
+    pub fn address(&self, by: &Actor, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
         let to = plain_name(given);
         let mut recipients = match to.as_str() {
             "" => return Err(Refusal::new("The message has no recipient.", ADDRESSES)),
             "all" | "everyone" => {
-                self.state.seats.iter().map(|seat| Actor::Seat(seat.name.clone())).collect()
+                self.seats.iter().map(|seat| Actor::Seat(seat.name.clone())).collect()
             }
             _ if to.strip_prefix('m').is_some_and(|number| number.parse::<u64>().is_ok()) => {
-                let meeting = self.state.find_open_meeting(&to)?;
+                let meeting = self.find_open_meeting(&to)?;
                 check_may_speak(meeting, by)?;
                 cast_of(meeting)
             }
-            _ => return named(&self.state, given),
+            _ => return named(self, given),
         };
         recipients.retain(|recipient| recipient != by);
         if recipients.is_empty() {
@@ -159,6 +166,7 @@ fn message(id: String, to: String, recipients: Vec<Actor>, body: String) -> Mess
         options: None,
         meeting: None,
         run: None,
+        quiet: false,
     }
 }
 
@@ -183,6 +191,12 @@ fn named(state: &State, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
         match &recipient {
             Actor::Secretary => {
                 return Err(Refusal::new("The secretary takes no mail.", ADDRESSES));
+            }
+            Actor::Outside(name) => {
+                return Err(Refusal::new(
+                    format!("{} is outside the room, and takes no mail.", quoted(name)),
+                    ADDRESSES,
+                ));
             }
             Actor::Seat(name) if name == "all" => {
                 return Err(Refusal::new(

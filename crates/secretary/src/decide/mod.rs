@@ -2,6 +2,7 @@
 
 mod alerts;
 mod casting;
+mod delivery;
 mod mail;
 mod phases;
 mod seats;
@@ -49,6 +50,27 @@ impl Desk {
             Command::Send(letter) => self.send(by, letter),
             Command::Ask { question, options } => self.ask(seat(by)?, question, options),
             Command::ReadMail { messages } => Ok(self.read_mail(by, messages)),
+            Command::ShowMail { messages } => {
+                if !messages.is_empty() {
+                    self.record(by, Event::MailShown { messages });
+                }
+                Ok(Receipt::default())
+            }
+            Command::Wake { seat, route, result, reason } => {
+                self.wake(&seat, route, result, &reason)
+            }
+            Command::Undelivered { seat, trouble } => {
+                self.undelivered(&seat, trouble);
+                Ok(Receipt::new(seat))
+            }
+            Command::AddToken { name, hash } => {
+                by.require_director("add a token")?;
+                self.add_token(&name, hash)
+            }
+            Command::RevokeToken { name } => {
+                by.require_director("revoke a token")?;
+                self.revoke_token(&name)
+            }
             Command::Note { body } => self.note(by, body),
             Command::Convene(convening) => self.convene(by, convening),
             Command::Read { meeting, passages } => self.read(seat(by)?, &meeting, passages),

@@ -1,10 +1,10 @@
 //! Finds phases that read well but could never work.
 
-use super::{
-    Collect, Phase, Role, Rules, SeatQuorum, WINNER,
+use super::{Collect, Phase, Role, Rules, SeatQuorum, WINNER};
+use crate::{
+    words::keyword,
     yaml::{Fields, Mistake},
 };
-use crate::words::keyword;
 
 /// Whether the phases so far hold a vote on something that has an author.
 pub fn has_winner(rules: &Rules) -> bool {

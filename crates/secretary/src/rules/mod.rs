@@ -3,13 +3,11 @@
 mod builtin;
 mod check;
 mod parse;
-mod yaml;
 
 use serde::{Deserialize, Serialize};
 
 pub use builtin::{BUILT_IN, SCHEMA, built_in};
 pub use parse::parse;
-pub use yaml::Mistake;
 
 use crate::Period;
 

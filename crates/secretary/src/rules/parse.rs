@@ -3,11 +3,11 @@
 use super::{
     Collect, Gate, OnDeadline, Phase, Quorum, Revise, Role, Rules, SeatQuorum, VoteRule, WINNER,
     check,
-    yaml::{self, Fields, Mistake, Node, Shape},
 };
 use crate::{
     Period, limits,
     words::{self, keyword},
+    yaml::{self, Fields, Mistake, Node, Shape},
 };
 
 const RULES: Shape = Shape {
@@ -54,8 +54,7 @@ const DEFAULT_REVISIONS: u32 = 2;
 
 /// Reads a rules file. `default_name` stands in when it has no `name`.
 pub fn parse(text: &str, default_name: &str) -> Result<Rules, Mistake> {
-    // Text copied from a web page often has no-break spaces, which YAML takes for letters.
-    let root = yaml::load(&text.replace('\u{a0}', " "))?;
+    let root = yaml::load(text)?;
     let fields = root.fields(&RULES)?;
     let mut rules = Rules {
         name: fields.read("name", name)?.unwrap_or_else(|| words::one_line(default_name)),

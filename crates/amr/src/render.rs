@@ -1,4 +1,4 @@
-//! Tool results as compact text.
+//! What an agent is shown, as compact text: tool results and hooks' messages.
 
 use amr_room::{Inbox, Mail, Section, Status, badge};
 use amr_secretary::{Actor, Duty, Priority, words};
@@ -24,6 +24,21 @@ impl Reply {
 
     pub fn sections(sections: Vec<Section>) -> Self {
         Self { sections, lines: Vec::new() }
+    }
+
+    /// Puts `first` ahead of this, under one mark.
+    pub fn led_by(self, mut first: Self) -> Self {
+        first
+            .sections
+            .extend(first.lines.drain(..).map(|heading| Section { heading, text: String::new() }));
+        first.sections.extend(self.sections);
+        Self { sections: first.sections, lines: self.lines }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let sections =
+            self.sections.iter().map(|section| section.heading.len() + section.text.len() + 8);
+        sections.chain(self.lines.iter().map(String::len)).sum()
     }
 
     pub fn then(mut self, line: Option<String>) -> Self {
@@ -83,17 +98,20 @@ pub fn inbox(me: &Actor, inbox: Inbox) -> Reply {
     if inbox.messages.is_empty() {
         return Reply::plain("No unread mail.");
     }
-    let cut = inbox.messages.iter().find_map(|mail| Some((&mail.id, mail.rest_at?)));
+    mail(me, inbox.messages).then((inbox.more > 0).then(|| "More mail is left.".to_owned()))
+}
+
+pub fn mail(me: &Actor, messages: Vec<Mail>) -> Reply {
+    let cut = messages.iter().find_map(|mail| Some((&mail.id, mail.rest_at?)));
     let rest =
         cut.map(|(id, offset)| format!("The rest of {id}: read(id=\"{id}\", offset={offset})"));
     let mut introduced = Vec::new();
-    let sections = inbox.messages.into_iter().map(|mail| {
+    let sections = messages.into_iter().map(|mail| {
         let heading = heading(me, &mail, !introduced.contains(&mail.from));
         introduced.push(mail.from);
         Section { heading, text: mail.body }
     });
-    let more = (inbox.more > 0).then(|| "More mail is left.".to_owned());
-    Reply::sections(sections.collect()).then(rest).then(more)
+    Reply::sections(sections.collect()).then(rest)
 }
 
 fn heading(me: &Actor, mail: &Mail, with_ide: bool) -> String {

@@ -5,13 +5,13 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Location, Spanned};
 
-use super::Keyword;
 use crate::{
     Period, Refusal, limits,
+    rules::Keyword,
     words::{self, gist},
 };
 
-/// Something wrong in a rules file.
+/// Something wrong in a YAML file.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {refusal}")]
 pub struct Mistake {
@@ -64,7 +64,8 @@ fn parse(text: &str) -> Result<Node, Mistake> {
         },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: 100_000 },
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+    // Text copied from a web page often has no-break spaces, which YAML takes for letters.
+    serde_saphyr::from_str_with_options(&text.replace('\u{a0}', " "), options).map_err(|error| {
         let place = error.location().unwrap_or(Location::UNKNOWN);
         let said = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let said = gist(said.split(" at line ").next().unwrap_or_default(), 160);
@@ -85,6 +86,10 @@ fn parse(text: &str) -> Result<Node, Mistake> {
 impl Node {
     pub fn mistake(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Mistake {
         Mistake::new(self.0.referenced, Refusal::new(cause, remedy))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.0.value, Value::List(_))
     }
 
     pub fn is_map(&self) -> bool {
@@ -210,6 +215,19 @@ impl<'a> Fields<'a> {
                 format!("For example: `{}`.", self.shape.example),
             )
         })
+    }
+
+    /// Overwrites `value` if the key is given.
+    pub fn set<T>(
+        &self,
+        key: &str,
+        value: &mut T,
+        read: impl FnOnce(&'a Node) -> Result<T, Mistake>,
+    ) -> Result<(), Mistake> {
+        if let Some(given) = self.read(key, read)? {
+            *value = given;
+        }
+        Ok(())
     }
 
     pub fn read<T>(

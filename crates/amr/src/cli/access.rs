@@ -1,0 +1,68 @@
+//! `amr trust` and `amr token`.
+
+use amr_room::Result;
+use amr_secretary::Refusal;
+use serde_json::json;
+
+use super::{
+    args::{TokenCommand, TokenScope},
+    invocation::{Invocation, confirm},
+    output::{self, say},
+};
+
+pub fn trust(cli: &mut Invocation) -> Result<()> {
+    let (yes, as_json) = (cli.global.yes, cli.global.json);
+    let (room, me) = cli.create()?;
+    me.require_director("trust amr.yaml")?;
+    let file = room.settings_file()?.ok_or_else(|| {
+        Refusal::new("This project has no amr.yaml.", "There is nothing to trust.")
+    })?;
+    let powers = file.settings.powers.describe();
+    if !as_json {
+        say(format!("{} asks to:", file.path.display()));
+        output::quote(&if powers.is_empty() {
+            "Do nothing that needs your trust.".to_owned()
+        } else {
+            powers.join("\n")
+        });
+    }
+    confirm(yes || file.is_trusted, "Trust this exact content?")?;
+    room.trust(&me, &file)?;
+    cli.report(&json!({ "path": file.path, "powers": powers }), |_| {
+        say("Trusted. Any change to the file needs your trust again.")
+    })
+}
+
+pub fn token(cli: &mut Invocation, command: TokenCommand) -> Result<()> {
+    let (room, me) = cli.create()?;
+    match command {
+        TokenCommand::Add { name, scope: TokenScope::Inject } => {
+            let (name, token) = room.add_token(&me, &name)?;
+            cli.report(&json!({ "name": name, "scope": "inject", "token": token }), |_| {
+                say(&token);
+                output::warn("Only its hash is stored, so it cannot be shown again.");
+            })
+        }
+        TokenCommand::Revoke { name } => {
+            let name = room.revoke_token(&me, &name)?;
+            cli.report(&json!({ "name": name }), |_| say(format!("Revoked {name}.")))
+        }
+        TokenCommand::List => {
+            let tokens = room.tokens(&me)?;
+            let listed: Vec<_> = tokens.iter().map(|token| json!({ "name": token.name, "scope": token.scope, "added": token.added })).collect();
+            cli.report(&json!({ "tokens": listed }), |_| {
+                tokens.iter().for_each(|token| {
+                    say(format!(
+                        "{:<20} {}  {}",
+                        token.name,
+                        token.scope,
+                        token.added.strftime("%Y-%m-%d")
+                    ))
+                });
+                if tokens.is_empty() {
+                    say("No tokens. `amr token add NAME --scope inject` makes one.");
+                }
+            })
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! `amr run`: a team of terminal agents in one tmux session, a window each.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use amr_ide::Profile;
+use amr_room::{Place, Presence, Result};
+use amr_secretary::{Refusal, words};
+use serde_json::json;
+
+use super::{
+    args::Run,
+    init,
+    invocation::Invocation,
+    output::{self, say},
+};
+
+pub fn run(cli: &mut Invocation, args: &Run) -> Result<()> {
+    let (room, me) = cli.create()?;
+    me.require_director("start or stop agents")?;
+    let session = format!("amr-{}", &words::hash(&room.folder().to_string_lossy())[..8]);
+    let target = format!("={session}");
+    which::which("tmux").map_err(|_| {
+        Refusal::new(
+            "`amr run` needs tmux, which is not on the PATH.",
+            "Install it, or start the agents yourself.",
+        )
+    })?;
+    let windows = || -> Vec<String> {
+        let listed = output_of(Command::new("tmux").args([
+            "list-windows",
+            "-t",
+            &target,
+            "-F",
+            "#{@amr_seat}",
+        ]));
+        listed
+            .unwrap_or_default()
+            .lines()
+            .filter(|seat| !seat.is_empty())
+            .map(str::to_owned)
+            .collect()
+    };
+    let before = windows();
+    if (args.stop || args.attach) && before.is_empty() {
+        return Err(Refusal::new(
+            "No team is running in this project.",
+            "Start one, as in `amr run codex claude gemini`.",
+        ));
+    }
+    if args.stop {
+        output_of(Command::new("tmux").args(["kill-session", "-t", &target]))?;
+        return cli.report(&json!({ "session": session, "stopped": before }), |_| {
+            say(format!("Stopped {}.", before.join(", ")))
+        });
+    }
+    if !args.ides.is_empty() {
+        start(cli, args, &session, before)?;
+    }
+    let seats = windows();
+    cli.report(&json!({ "session": session, "seats": seats }), |_| {
+        say(match seats.len() {
+            0 => "No team is running in this project.".to_owned(),
+            _ => format!(
+                "Running in tmux: {}. Watch with `amr run --attach`; end with `amr run --stop`.",
+                seats.join(", ")
+            ),
+        });
+    })?;
+    if args.attach {
+        let verb = if env::var_os("TMUX").is_some() { "switch-client" } else { "attach-session" };
+        if !output::is_interactive()
+            || !Command::new("tmux")
+                .args([verb, "-t", &target])
+                .status()
+                .is_ok_and(|status| status.success())
+        {
+            return Err(Refusal::new("Cannot attach to the team.", "Run this in a terminal."));
+        }
+    }
+    Ok(())
+}
+
+fn start(cli: &mut Invocation, args: &Run, session: &str, mut taken: Vec<String>) -> Result<()> {
+    let place = cli.place()?;
+    let team = args.ides.iter().map(|name| program_of(name)).collect::<Result<Vec<_>>>()?;
+    let (room, me) = cli.create()?;
+    let online =
+        room.status(&me)?.seats.into_iter().filter(|seat| seat.presence != Some(Presence::Offline));
+    taken.extend(online.map(|seat| seat.name));
+    for (profile, program) in team {
+        let seat = cli.create()?.0.reserve_another_seat(&profile.id, &taken)?;
+        let checkout = if args.worktrees {
+            Place::under(&worktree(&place, &seat)?, place.home())?
+        } else {
+            place.clone()
+        };
+        init::connect(cli, &init::site_of(&checkout)?, &[profile], false)?;
+
+        let mut tmux = Command::new("tmux");
+        if output_of(Command::new("tmux").args(["has-session", "-t", &format!("={session}")]))
+            .is_ok()
+        {
+            tmux.args(["new-window", "-t", &format!("={session}:")]);
+        } else {
+            tmux.args(["new-session", "-s", session, "-x", "160", "-y", "48"]);
+        }
+        tmux.args(["-d", "-P", "-F", "#{window_id}", "-n", &seat, "-c"]).arg(&checkout.project);
+        // A tmux server that is already running has an environment of its own.
+        tmux.args([
+            "env",
+            &format!("AMR_SEAT={seat}"),
+            &format!("AMR_HOME={}", place.home().display()),
+        ]);
+        tmux.arg(format!("PATH={}", env::var("PATH").unwrap_or_default()))
+            .arg(program)
+            .args(&profile.run_arguments);
+        let window = output_of(&mut tmux)?;
+        output_of(Command::new("tmux").args([
+            "set-option",
+            "-w",
+            "-t",
+            window.trim(),
+            "@amr_seat",
+            &seat,
+        ]))
+        .map_err(|_| {
+            Refusal::new(
+                format!("{} exited at once.", profile.name),
+                "Start it by hand to see why.",
+            )
+        })?;
+        taken.push(seat);
+    }
+    Ok(())
+}
+
+fn program_of(name: &str) -> Result<(&'static Profile, PathBuf)> {
+    let profile = Profile::find(name)?;
+    let program = profile.programs.first().ok_or_else(|| {
+        Refusal::new(
+            format!("{} does not run in a terminal.", profile.name),
+            format!("Run `amr init {}`, and start it yourself.", profile.id),
+        )
+    })?;
+    let found = which::which(program).map_err(|_| {
+        Refusal::new(
+            format!("`{program}` is not on the PATH."),
+            format!("Install {} first.", profile.name),
+        )
+    })?;
+    Ok((profile, found))
+}
+
+/// The seat's worktree, beside the project and on a branch of its own. It is kept when the team stops.
+fn worktree(place: &Place, seat: &str) -> Result<PathBuf> {
+    let main = place.main_checkout();
+    let folder =
+        main.with_file_name(format!("{}-{seat}", main.file_name().unwrap_or_default().display()));
+    if !folder.exists() {
+        let branch = format!("amr/{seat}");
+        let git = |arguments: &[&str], last: &[&Path]| {
+            output_of(Command::new("git").current_dir(main).args(arguments).args(last))
+        };
+        match git(&["rev-parse", "--verify", "--quiet", &format!("refs/heads/{branch}")], &[]) {
+            Ok(_) => git(&["worktree", "add"], &[&folder, Path::new(&branch)])?,
+            Err(_) => git(&["worktree", "add", "-b", &branch], &[&folder, Path::new("HEAD")])?,
+        };
+    }
+    if place.holds(&folder) {
+        return Ok(folder);
+    }
+    Err(Refusal::new(
+        format!("{} is in the way, and is no worktree of this project.", folder.display()),
+        "Move it, or leave out `--worktrees`.",
+    ))
+}
+
+fn output_of(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let failed = |what: &str| {
+        Refusal::new(
+            format!("{program} failed: {}", words::gist(what, 300)),
+            "See to that, and try again.",
+        )
+    };
+    let output =
+        command.stdin(Stdio::null()).output().map_err(|error| failed(&error.to_string()))?;
+    if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else {
+        Err(failed(&String::from_utf8_lossy(&output.stderr)))
+    }
+}

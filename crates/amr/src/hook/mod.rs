@@ -1,0 +1,150 @@
+//! `amr hook IDE`. Whatever goes wrong, it exits with 0 within a second, and the agent carries on.
+
+mod guard;
+
+use std::{
+    io::{self, Read, Write},
+    path::PathBuf,
+    process::ExitCode,
+    sync::mpsc,
+    thread,
+    time::Duration,
+};
+
+use amr_ide::{
+    Profile,
+    hooks::{Dialect, Firing, Moment},
+};
+use amr_room::{Advice, Client, HookCall, Place, Room};
+use amr_secretary::Actor;
+use serde_json::Value;
+
+use crate::{render, window::Origin};
+
+const PATIENCE: Duration = Duration::from_millis(850);
+const LONGEST_INPUT: u64 = 64 * 1024 * 1024;
+/// The exit code by which a waiter wakes its agent.
+const WOKEN: u8 = 2;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub ide: String,
+    pub event: Option<String>,
+    pub wait: bool,
+    pub folder: PathBuf,
+}
+
+pub fn run(options: Options) -> ExitCode {
+    let Some((profile, dialect)) =
+        Profile::get(&options.ide).and_then(|profile| Some((profile, profile.hooks.as_ref()?)))
+    else {
+        return ExitCode::SUCCESS;
+    };
+    if options.wait {
+        return thread::spawn(move || wait(profile, &options))
+            .join()
+            .ok()
+            .flatten()
+            .unwrap_or(ExitCode::SUCCESS);
+    }
+    // On a thread, so that neither a lock nor a panic nor endless input can hold the agent up.
+    let (sender, answer) = mpsc::channel();
+    thread::spawn(move || {
+        respond(profile, dialect, &options, |output| sender.send(output).is_ok())
+    });
+    if let Some(output) = answer.recv_timeout(PATIENCE).ok().or_else(|| dialect.nothing.clone()) {
+        let _ = writeln!(io::stdout(), "{output}");
+    }
+    ExitCode::SUCCESS
+}
+
+fn read_input() -> Option<Value> {
+    let mut bytes = Vec::new();
+    io::stdin().take(LONGEST_INPUT).read_to_end(&mut bytes).ok()?;
+    // PowerShell puts a byte order mark before what it pipes.
+    let input: Value =
+        serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).ok()?;
+    input.is_object().then_some(input)
+}
+
+/// The room, if this IDE has a seat in one here, and the window that the hook fired in.
+fn enter(
+    profile: &Profile,
+    options: &Options,
+    input: &Value,
+    conversation: Option<String>,
+) -> Option<(Room, Client)> {
+    let is_cursors = input.get("cursor_version").is_some();
+    let reported = ["/cwd", "/workspace_roots/0", "/workspaceRoots/0"]
+        .into_iter()
+        .find_map(|at| input.pointer(at)?.as_str());
+    // An agent's `cd` moves its hooks, but not its seat.
+    let launched = std::env::var_os("CLAUDE_PROJECT_DIR")
+        .filter(|_| profile.id == "claude")
+        .map(PathBuf::from);
+    let folders =
+        launched.into_iter().chain([options.folder.clone()]).chain(reported.map(PathBuf::from));
+    let (mut room, folder) = folders
+        .into_iter()
+        .find_map(|folder| Some((Room::open(&Place::of(&folder).ok()?).ok()??, folder)))?;
+    let origin = Origin::find();
+    let is_ours = !origin.is_other_than(profile)
+        && (!is_cursors || profile.id == "cursor")
+        && room.has_seat_for(&profile.id).ok()?;
+    is_ours.then(|| (room, origin.client(&profile.id, &folder, conversation)))
+}
+
+/// Hands over the output before the room is closed, which can take a while.
+fn respond(
+    profile: &Profile,
+    dialect: &Dialect,
+    options: &Options,
+    print: impl Fn(Value) -> bool,
+) -> Option<bool> {
+    let input = read_input().or_else(|| options.event.as_ref().map(|_| Value::Null))?;
+    let firing = dialect.read(&input, options.event.as_deref())?;
+    let (mut room, client) = enter(profile, options, &input, firing.conversation.clone())?;
+    let text = text_for(&mut room, client, &firing);
+    Some(print(dialect.write(&firing, text.as_deref())?))
+}
+
+fn text_for(room: &mut Room, client: Client, firing: &Firing) -> Option<String> {
+    let command = firing.command.as_deref().filter(|_| firing.moment == Moment::BeforeTool);
+    if let Some(name) = command.and_then(guard::directors_command) {
+        return Some(format!(
+            "AMR: `amr {name}` is the Director's alone, so this was not run. Use AMR's ask tool to reach the Director."
+        ));
+    }
+    let call = HookCall { client, moment: firing.moment, own_tool: firing.own_tool.clone() };
+    let advice = (!firing.is_subagent).then(|| room.hook(&call).ok().flatten())??;
+    Some(describe(advice, firing.moment))
+}
+
+fn describe(advice: Advice, moment: Moment) -> String {
+    let Advice { seat, introduce, mail, unread, duties } = advice;
+    let introduction = introduce.then(|| format!("AMR: you hold the seat {seat} in this project's meeting room. Its status tool tells you more."));
+    let lead = match moment {
+        Moment::BeforeTool => Some(
+            "AMR: high-priority mail came first, so this call was not run. Read it; then repeat the call if it still stands.",
+        ),
+        _ if !mail.is_empty() => {
+            Some("AMR: new mail. It stays unread until you call the amr inbox tool or reply.")
+        }
+        Moment::Stop => Some(
+            "AMR: your meeting is waiting for you. Do this with the amr tools before you stop.",
+        ),
+        _ => None,
+    };
+    let body = render::mail(&Actor::Seat(seat), mail).render(unread, &duties);
+    let parts = introduction.into_iter().chain(lead.map(str::to_owned)).chain([body]);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn wait(profile: &Profile, options: &Options) -> Option<ExitCode> {
+    let input = read_input().filter(|_| !Origin::find().is_headless(profile))?;
+    let (mut room, client) =
+        enter(profile, options, &input, input["session_id"].as_str().map(str::to_owned))?;
+    let wake = room.await_wake(&client).ok()??;
+    eprintln!("{}", amr_courier::notice(&wake));
+    Some(ExitCode::from(WOKEN))
+}

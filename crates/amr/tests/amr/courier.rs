@@ -1,0 +1,255 @@
+use amr_testkit::{Running, Scratch, assert_has, assert_lacks, eventually};
+use serde_json::{Value, json};
+
+use crate::{
+    hooks::{Window, waiter},
+    scratch,
+};
+
+#[track_caller]
+fn woken(waiter: Running) {
+    let outcome = waiter.finish();
+    assert_eq!(outcome.code, Some(2));
+    assert!(
+        outcome.stderr.starts_with("AMR: you have mail. Call the amr inbox tool. (w"),
+        "{}",
+        outcome.stderr
+    );
+}
+
+#[track_caller]
+fn undelivered(scratch: &Scratch) -> Value {
+    eventually("the Director is told", || {
+        scratch.status()["alerts"].get(0).cloned().filter(|alert| alert["kind"] == "undelivered")
+    })
+}
+
+#[test]
+fn twenty_messages_make_one_wake_which_only_the_seat_confirms() {
+    let scratch = scratch();
+    let mut window = Window::open(&scratch, "one");
+    window.stop();
+    let first = waiter(&scratch, "one");
+    let id =
+        scratch.json(&["send", "claude", "!rm -rf @everything"])["id"].as_str().unwrap().to_owned();
+    woken(first);
+    let _second = waiter(&scratch, "one");
+    (0..19).for_each(|_| drop(scratch.ok(&["send", "claude", "more"])));
+    window.hook("UserPromptSubmit", json!({}));
+    assert_eq!(scratch.wakes("claude"), ["hook sent"]);
+    assert_has(&scratch.ok(&["show", &id]), "queued");
+    assert_has(&scratch.ok(&["status"]), "woken by hook; no sign of it yet");
+    window.server.ok("inbox", json!({}));
+    window.stop();
+    eventually("it is confirmed", || {
+        (scratch.wakes("claude") == ["hook sent", "hook confirmed"]).then_some(())
+    });
+}
+
+#[test]
+fn mail_that_a_busy_agent_read_meanwhile_wakes_nobody() {
+    let scratch = scratch();
+    let mut window = Window::open(&scratch, "one");
+    window.hook("UserPromptSubmit", json!({}));
+    let waiting = waiter(&scratch, "one");
+    (0..20).for_each(|_| drop(scratch.ok(&["send", "claude", "more"])));
+    window.server.ok("inbox", json!({}));
+    window.stop();
+    scratch.ok(&["send", "claude", "the only one to wake for"]);
+    woken(waiting);
+    let events = scratch.events();
+    assert_eq!(
+        events.iter().position(|event| event["type"] == "wake_attempted"),
+        Some(events.len() - 1)
+    );
+}
+
+#[test]
+fn mail_that_comes_just_as_the_turn_ends_is_never_stranded() {
+    let scratch = scratch();
+    let mut window = Window::open(&scratch, "one");
+    let mut sender = scratch.connect("sender");
+    for delay in 0..12 {
+        window.hook("UserPromptSubmit", json!({}));
+        let waiting = waiter(&scratch, "one");
+        let continued = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(delay * 3));
+                sender.ok("send", json!({ "to": "claude", "body": "just now" }));
+            });
+            window.stop().contains("just now")
+        });
+        if continued {
+            drop(waiting)
+        } else {
+            woken(waiting)
+        }
+        window.server.ok("inbox", json!({}));
+        window.stop();
+        eventually("nothing is outstanding", || {
+            (scratch.seat("claude")["wake"]["result"] != "sent").then_some(())
+        });
+    }
+}
+
+#[test]
+fn at_a_usage_limit_wakes_back_off_and_the_meeting_goes_on() {
+    let scratch = scratch();
+    scratch.configure("courier: { confirm_within: 1s, alert_after: 1s, notify: no }");
+    let (window, mut other) = (Window::open(&scratch, "one"), scratch.connect("other"));
+    window.stop();
+    let first = waiter(&scratch, "one");
+    scratch.ok(&["meet", "Tabs?", "--rules", "quick"]);
+    other.ok("submit", json!({ "kind": "draft", "body": "Tabs." }));
+    woken(first);
+    window.hook("UserPromptSubmit", json!({}));
+    window.hook("StopFailure", json!({}));
+    let _second = waiter(&scratch, "one");
+    assert_has(undelivered(&scratch)["evidence"].as_str().unwrap(), "usage limit");
+    assert_eq!(scratch.json(&["meeting", "advance", "m1"])["phase"], "decision");
+    assert_eq!(scratch.wakes("claude"), ["hook sent", "hook unanswered"]);
+}
+
+#[test]
+fn wakes_are_capped_by_the_hour_and_the_director_can_still_wake() {
+    let scratch = scratch();
+    scratch.configure("courier: { wakes_per_hour: 1, alert_after: 1s, notify: no }");
+    let mut window = Window::open(&scratch, "one");
+    let first = waiter(&scratch, "one");
+    scratch.ok(&["send", "claude", "one"]);
+    woken(first);
+    window.server.ok("inbox", json!({}));
+    window.stop();
+    let second = waiter(&scratch, "one");
+    scratch.ok(&["send", "claude", "two"]);
+    assert_has(undelivered(&scratch)["evidence"].as_str().unwrap(), "wakes for this hour");
+    assert_has(&scratch.ok(&["wake", "claude", "--dry-run"]), "hook: ready");
+    scratch.ok(&["wake", "claude"]);
+    woken(second);
+    window.server.ok("inbox", json!({}));
+    assert_eq!(scratch.status()["alerts"], json!([]));
+}
+
+#[test]
+fn a_wrong_settings_file_is_named_by_doctor_and_trust() {
+    let scratch = scratch();
+    scratch.write("amr.yaml", "courier:\n  wakes_per_hor: 5\n");
+    assert_has(&scratch.refused(&["trust", "--yes"]), "amr.yaml:2:3");
+    assert_has(
+        &amr_testkit::Outcome::of(&mut scratch.amr(&["doctor"])).stdout,
+        "Did you mean `wakes_per_hour`?",
+    );
+    scratch.write("amr.yaml", "courier: { seats: { codex: { command: \"a; b\" } } }");
+    assert_has(&scratch.refused(&["trust", "--yes"]), "A command is a list");
+    scratch.write("amr.yaml", "# nothing yet\n");
+    assert_lacks(&scratch.ok(&["doctor"]), "✗");
+}
+
+#[cfg(unix)]
+mod with_other_programs {
+    use std::{
+        fs,
+        io::{BufRead, BufReader, Write},
+        os::unix::{fs::PermissionsExt, net::UnixListener},
+    };
+
+    use amr_testkit::{Client, Generation};
+
+    use super::*;
+
+    /// A program that appends its arguments to `NAME.log`, one a line.
+    fn recorder(scratch: &Scratch, name: &str) -> impl Fn() -> String + use<> {
+        let log = scratch.path(&format!("{name}.log"));
+        let program = scratch
+            .write(format!("bin/{name}"), format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >> {log:?}\n"));
+        fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+        move || fs::read_to_string(&log).unwrap_or_default()
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn with_no_route_the_director_gets_an_alert_and_a_notification_once() {
+        let scratch = scratch();
+        let notified = recorder(&scratch, "notify-send");
+        scratch.configure("courier: { alert_after: 1s }");
+        let mut zed = Client::start(
+            scratch.amr(&["mcp"]).env("PATH", scratch.project.join("bin")),
+            "Zed",
+            Generation::Initialize,
+        );
+        assert_has(&scratch.ok(&["meet", "Tabs?"]), "no route. Tell it \"check the AMR room\".");
+        assert_eq!(undelivered(&scratch)["seats"], json!(["zed"]));
+        eventually("the desktop is told", || {
+            notified().contains("zed has mail, and has no route").then_some(())
+        });
+        zed.ok("inbox", json!({}));
+        assert_eq!(
+            (&scratch.status()["alerts"], notified().matches("AMR needs you").count()),
+            (&json!([]), 1)
+        );
+    }
+
+    #[test]
+    fn a_configured_command_runs_only_as_trusted_and_with_no_agent_online() {
+        let scratch = scratch();
+        let ran = recorder(&scratch, "poke");
+        scratch.ok(&["init", "zed"]);
+        let yaml = "courier: { confirm_within: 1s, alert_after: 1s, notify: no, seats: { zed: { command: [./bin/poke, '{seat}; x', '{notice}'] } } }";
+        scratch.write("amr.yaml", yaml);
+        assert_has(&scratch.refused(&["wake", "zed"]), "no route");
+        assert_has(&scratch.refused(&["trust"]), "--yes");
+        assert_has(&scratch.ok(&["trust", "--yes"]), "./bin/poke");
+        scratch.ok(&["send", "zed", "$(secret)"]);
+        undelivered(&scratch);
+        assert_eq!(scratch.wakes("zed"), ["command sent", "command unanswered"]);
+        assert!(
+            ran().starts_with("zed; x\nAMR: you have mail.") && ran().lines().count() == 2,
+            "{}",
+            ran()
+        );
+        scratch.write("amr.yaml", format!("{yaml} # changed"));
+        assert_has(&scratch.refused(&["wake", "zed"]), "no route");
+    }
+
+    /// Follows Roo Code's server: it opens with an `Ack`, and takes commands that carry its id.
+    #[test]
+    fn roo_code_gets_a_notice_over_its_socket_at_once_when_it_is_urgent() {
+        let scratch = scratch();
+        let (path, (sender, commands)) = (scratch.path("roo.sock"), std::sync::mpsc::channel());
+        let socket = UnixListener::bind(&path).unwrap();
+        std::thread::spawn(move || {
+            for mut client in socket.incoming().flatten() {
+                let ack = json!({ "type": "Ack", "origin": "server", "data": { "clientId": "c1", "pid": std::process::id(), "ppid": 1 } });
+                write!(client, "{}\x0c", json!({ "type": "message", "data": ack })).unwrap();
+                let frames = BufReader::new(client).split(0x0c).flatten();
+                frames.for_each(|frame| {
+                    sender.send(serde_json::from_slice::<Value>(&frame).unwrap()).unwrap()
+                });
+            }
+        });
+        let mut roo = Client::start(
+            scratch.amr(&["mcp"]).env("ROO_CODE_IPC_SOCKET_PATH", path),
+            "Roo Code",
+            Generation::Initialize,
+        );
+        let expect_notice = || {
+            let frame = commands.recv_timeout(amr_testkit::PATIENCE).unwrap();
+            let wake = scratch.seat("roo")["wake"]["seq"].clone();
+            let command = json!({ "commandName": "SendMessage", "data": { "text": format!("AMR: you have mail. Call the amr inbox tool. (w{wake})") } });
+            assert_eq!(
+                frame,
+                json!({ "type": "message", "data": { "type": "TaskCommand", "origin": "client", "clientId": "c1", "data": command } })
+            );
+        };
+        scratch.ok(&["send", "roo", "while idle"]);
+        expect_notice();
+        roo.ok("inbox", json!({}));
+        scratch.ok(&["send", "roo", "while working"]);
+        eventually("the first is confirmed", || {
+            (scratch.wakes("roo") == ["ipc sent", "ipc confirmed"]).then_some(())
+        });
+        scratch.ok(&["send", "roo", "urgent", "--priority", "high"]);
+        expect_notice();
+        assert_eq!(scratch.seat("roo")["presence"], "working");
+    }
+}

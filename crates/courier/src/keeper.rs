@@ -1,0 +1,109 @@
+//! Keeps deadlines, derived files and wakes going with no daemon: every long-lived process
+//! offers to, one holds each lock, and the next takes over when that one dies.
+
+use std::{
+    sync::{Mutex, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use amr_room::{Result, Room, files::Lock};
+use jiff::Timestamp;
+
+use crate::{ladder::Courier, program};
+
+/// A timer stands still while a laptop sleeps, so a far deadline is approached in steps.
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+/// Lets a burst of changes pass, and a waiting `inbox` take its mail.
+const BREATH: Duration = Duration::from_millis(40);
+const RETRY: Duration = Duration::from_secs(2);
+const COURIER_LOCK: &str = "courier.lock";
+
+/// Held while this process is in the middle of a wake.
+static WAKING: Mutex<()> = Mutex::new(());
+
+/// Starts threads that last as long as the process.
+pub fn start(room: &Room) {
+    offer(room, "clock.lock", keep_time);
+    offer(room, COURIER_LOCK, |room| deliver(room, false));
+}
+
+/// Lets a wake that is under way end, and starts no other. Call it before exiting, or a notice
+/// could be left half typed.
+pub fn finish() {
+    std::mem::forget(WAKING.lock());
+}
+
+/// For a short-lived command: with no agent online there is no courier, yet a configured
+/// command or a resume could still wake one. So this starts `amr courier`, which ends by itself.
+pub fn hand_over(room: &mut Room) {
+    let powers = room.settings().powers;
+    let can_be_woken =
+        |seat: &String| powers.commands.contains_key(seat) || powers.resumable.contains(seat);
+    let is_needed = !Lock::is_held(&room.folder().join(COURIER_LOCK))
+        && room.seats_to_watch().is_ok_and(|seats| seats.iter().any(can_be_woken));
+    if let Some(amr) = std::env::current_exe().ok().filter(|_| is_needed) {
+        let mut courier = program::command(amr, &Default::default());
+        let _ =
+            program::detached(courier.arg("courier").current_dir(&room.place().project)).spawn();
+    }
+}
+
+/// Delivers until nothing is left to wait for, unless another process is the courier.
+pub fn run_until_idle(room: Room) -> Result<()> {
+    match Lock::if_free(&room.folder().join(COURIER_LOCK)) {
+        Some(_lock) => deliver(room, true),
+        None => Ok(()),
+    }
+}
+
+fn offer(room: &Room, lock: &'static str, work: fn(Room) -> Result<()>) {
+    let (place, folder) = (room.place().clone(), room.folder().to_owned());
+    thread::spawn(move || {
+        while folder.is_dir() {
+            // Any command reports whatever is wrong with the room.
+            let _ = Lock::inherit(&folder.join(lock))
+                .and_then(|_lock| work(Room::at(&place, folder.clone())?));
+            thread::sleep(RETRY);
+        }
+    });
+}
+
+fn keep_time(mut room: Room) -> Result<()> {
+    let listener = room.listen()?;
+    let mut mirrored = None;
+    loop {
+        let next = room.keep_time()?;
+        let seq = Some(room.last_seq()?);
+        // A derived file that cannot be written must not stop the clock.
+        if mirrored != seq && room.mirror().is_ok() {
+            mirrored = seq;
+        }
+        listener.wait(next.map(time_until));
+        thread::sleep(BREATH);
+    }
+}
+
+fn deliver(mut room: Room, until_idle: bool) -> Result<()> {
+    let listener = room.listen()?;
+    let mut courier = Courier::default();
+    loop {
+        thread::sleep(BREATH);
+        let mut next: Option<Timestamp> = None;
+        for seat in room.seats_to_watch()? {
+            let _waking = WAKING.lock().unwrap_or_else(PoisonError::into_inner);
+            next = next.into_iter().chain(courier.tend(&mut room, &seat)?).min();
+        }
+        let is_worth_waiting = next.is_some_and(|next| time_until(next) < LONGEST_SLEEP);
+        if until_idle && !is_worth_waiting {
+            return room.mirror_changes();
+        }
+        listener.wait(next.map(time_until));
+    }
+}
+
+fn time_until(moment: Timestamp) -> Duration {
+    Duration::try_from(moment.duration_since(Timestamp::now()))
+        .unwrap_or_default()
+        .min(LONGEST_SLEEP)
+}

@@ -1,0 +1,276 @@
+//! When to wake a seat, by which route, and when to give up and tell the Director.
+
+use std::collections::HashMap;
+
+use amr_room::{Presence, Reach, Result, Room, Watch, files::Lock};
+use amr_secretary::{Attempt, Priority, Refusal, Route, Settings, WakeResult};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    notice, notify,
+    routes::{self, Hold},
+};
+
+/// How often a seat is looked at while a wake for it is held or unconfirmed.
+const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(1);
+/// How long hooks must be silent before their word that the agent is busy is checked.
+const HOOKS_TRUSTED_FOR: SignedDuration = SignedDuration::from_secs(3);
+
+/// What became of one route.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step {
+    pub route: Route,
+    /// `None` for a dry run that found the route ready.
+    pub result: Option<WakeResult>,
+    pub reason: String,
+}
+
+#[derive(Default)]
+pub struct Courier {
+    /// Since when each seat's mail has been held up.
+    stuck: HashMap<String, Timestamp>,
+    /// When each seat may next be looked at from outside, which starts programs.
+    next_probe: HashMap<String, Timestamp>,
+}
+
+impl Courier {
+    /// Does what is due for the seat, and says when to come back if nothing else changes.
+    pub fn tend(&mut self, room: &mut Room, seat: &str) -> Result<Option<Timestamp>> {
+        let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
+        let (mut watch, now) = (room.watch(seat)?, room.now());
+        let soon = Some(now + LOOK_AGAIN);
+        if let Some(sent) = watch.wakes.outstanding.clone() {
+            if !self.settle(room, &watch, &sent)? {
+                return Ok(soon);
+            }
+            watch = room.watch(seat)?;
+        }
+        let Some(priority) = watch.news else {
+            self.stuck.remove(seat);
+            return if watch.has_alert {
+                room.report_undelivered(seat, None).map(|()| None)
+            } else {
+                Ok(None)
+            };
+        };
+        let settings = room.settings();
+        let reach = Reach::of(seat, &watch.ide, &watch.window, &settings.powers);
+        // With no hooks to do it, only this route can get urgent mail in before the next action.
+        let interrupts = priority == Priority::High && reach.routes.contains(&Route::Ipc);
+        if watch.window.is_waiting || !self.may_probe(seat, now) {
+            return Ok(soon);
+        }
+        let trouble = match self.presence(room, &watch)? {
+            Presence::Working if !interrupts => {
+                self.stuck.remove(seat);
+                return Ok(soon);
+            }
+            Presence::Blocked => Trouble::new(
+                format!("{seat} is waiting for you in a dialog."),
+                "Answer it; the mail follows.",
+                soon,
+            ),
+            _ => match attempt(room, &watch, reach, &settings)? {
+                Some(trouble) => trouble,
+                None => return Ok(soon),
+            },
+        };
+        self.complain(room, &watch, &settings, trouble)
+    }
+
+    /// Confirms the wake or gives up on it, and says whether it did either.
+    fn settle(&mut self, room: &mut Room, watch: &Watch, sent: &Attempt) -> Result<bool> {
+        let (seat, now) = (&watch.seat, room.now());
+        if watch.window.active_at.is_some_and(|active| active >= sent.at)
+            || watch.news.is_none() && watch.unread == 0
+        {
+            self.stuck.remove(seat);
+            self.next_probe.remove(seat);
+            return room.record_wake(seat, sent.route, WakeResult::Confirmed, "").map(|_| true);
+        }
+        let patience = room.settings().confirm_within;
+        // A model may think for long before its first call.
+        if now < patience.after(sent.at)
+            || !self.may_probe(seat, now)
+            || self.presence(room, watch)? == Presence::Working
+        {
+            return Ok(false);
+        }
+        self.next_probe.remove(seat);
+        let reason =
+            format!("the agent did nothing within {patience}; it may be at its usage limit");
+        room.record_wake(seat, sent.route, WakeResult::Unanswered, &reason).map(|_| true)
+    }
+
+    fn may_probe(&mut self, seat: &str, now: Timestamp) -> bool {
+        let is_time =
+            self.next_probe.get(seat).is_none_or(|next| *next <= now || *next > now + LOOK_AGAIN);
+        if is_time {
+            self.next_probe.insert(seat.to_owned(), now + LOOK_AGAIN / 4);
+        }
+        is_time
+    }
+
+    /// No hook fires when a person presses Esc or a request fails, so their word is checked.
+    fn presence(&self, room: &mut Room, watch: &Watch) -> Result<Presence> {
+        let window = &watch.window;
+        let is_stale =
+            window.hooked_at.is_some_and(|at| room.now().duration_since(at) > HOOKS_TRUSTED_FOR);
+        if matches!(window.presence, Presence::Working | Presence::Blocked)
+            && is_stale
+            && routes::is_idle(watch)
+        {
+            room.found_idle(watch)?;
+            return Ok(Presence::Idle);
+        }
+        Ok(window.presence)
+    }
+
+    fn complain(
+        &mut self,
+        room: &mut Room,
+        watch: &Watch,
+        settings: &Settings,
+        trouble: Trouble,
+    ) -> Result<Option<Timestamp>> {
+        let now = room.now();
+        let since = *self.stuck.entry(watch.seat.clone()).or_insert(now);
+        let due = settings.alert_after.after(since);
+        if watch.has_alert {
+            return Ok(trouble.retry_at);
+        }
+        if now < due {
+            return Ok(Some(trouble.retry_at.map_or(due, |retry| retry.min(due))));
+        }
+        room.report_undelivered(&watch.seat, Some(trouble.refusal.clone()))?;
+        if settings.notify {
+            notify::director(&trouble.refusal.to_string(), &watch.window.tenant.variables);
+        }
+        Ok(trouble.retry_at)
+    }
+}
+
+/// Why a seat was not woken.
+struct Trouble {
+    refusal: Refusal,
+    /// When to try again, if no change in the room would say so.
+    retry_at: Option<Timestamp>,
+}
+
+impl Trouble {
+    fn new(cause: String, remedy: impl Into<String>, retry_at: Option<Timestamp>) -> Self {
+        Self { refusal: Refusal::new(cause, remedy), retry_at }
+    }
+}
+
+/// Wakes the seat, or says why not.
+fn attempt(
+    room: &mut Room,
+    watch: &Watch,
+    reach: Reach,
+    settings: &Settings,
+) -> Result<Option<Trouble>> {
+    let (seat, wakes, now) = (&watch.seat, &watch.wakes, room.now());
+    let by_hand = format!("Tell it \"check the AMR room\", or run `amr wake {seat}`.");
+    if let Some(remedy) = reach.remedy {
+        let state = if watch.window.presence == Presence::Offline {
+            "is offline"
+        } else {
+            "has no route to be woken by"
+        };
+        return Ok(Some(Trouble::new(format!("{seat} has mail, and {state}."), remedy, None)));
+    }
+    if let Some(until) = wakes.capped_until(settings.wakes_per_hour, now) {
+        let cause = format!(
+            "{seat} has mail, and has had its {} wakes for this hour.",
+            settings.wakes_per_hour
+        );
+        return Ok(Some(Trouble::new(
+            cause,
+            format!("{by_hand} `courier.wakes_per_hour` in amr.yaml sets the cap."),
+            Some(until),
+        )));
+    }
+    // An agent that has acted since is no longer in trouble, whatever it was then.
+    let is_current =
+        |attempt: &&Attempt| watch.window.active_at.is_none_or(|active| active < attempt.at);
+    let spent: Vec<&Attempt> = wakes.unanswered.iter().filter(is_current).collect();
+    let rests_until = wakes.rests_until().filter(|until| !spent.is_empty() && *until > now);
+    let mut routes = reach.routes;
+    routes.retain(|route| {
+        rests_until.is_none() || spent.iter().all(|attempt| attempt.route != *route)
+    });
+
+    let steps = climb(room, watch, settings, &routes, false)?;
+    if steps.last().is_some_and(|step| step.result == Some(WakeResult::Sent)) {
+        return Ok(None);
+    }
+    let earlier = spent.last().map(|attempt| format!("{}: {}", attempt.route, attempt.reason));
+    let reasons: Vec<String> = earlier
+        .into_iter()
+        .chain(steps.iter().map(|step| format!("{}: {}", step.route, step.reason)))
+        .collect();
+    let retry_at = if steps.is_empty() { rests_until } else { Some(now + LOOK_AGAIN) };
+    Ok(Some(Trouble::new(
+        format!("{seat} has mail, and could not be woken ({}).", reasons.join("; ")),
+        by_hand,
+        retry_at,
+    )))
+}
+
+/// Tries the routes in order, until one sends or says that the agent must be left in peace.
+fn climb(
+    room: &mut Room,
+    watch: &Watch,
+    settings: &Settings,
+    routes: &[Route],
+    dry_run: bool,
+) -> Result<Vec<Step>> {
+    let (seat, mut steps) = (&watch.seat, Vec::new());
+    for &route in routes {
+        let (result, reason, goes_on) = match routes::prepare(route, room, watch, &settings.powers)
+        {
+            Err(Hold::NotNow(reason)) => (Some(WakeResult::Held), reason, false),
+            Err(Hold::NotThisWay(reason)) => (Some(WakeResult::Held), reason, true),
+            Ok(_) if dry_run => (None, String::new(), false),
+            Ok(send) => {
+                let id = room.record_wake(seat, route, WakeResult::Sent, "")?;
+                match send(&notice(&id)) {
+                    Ok(()) => (Some(WakeResult::Sent), String::new(), false),
+                    Err(reason) => {
+                        room.record_wake(seat, route, WakeResult::Failed, &reason)?;
+                        (Some(WakeResult::Failed), reason, true)
+                    }
+                }
+            }
+        };
+        // A hold is looked at every second, and recorded only when its reason is new.
+        let is_known =
+            watch.wakes.held.iter().any(|held| held.route == route && held.reason == reason);
+        if result == Some(WakeResult::Held) && !is_known && !dry_run {
+            room.record_wake(seat, route, WakeResult::Held, &reason)?;
+        }
+        steps.push(Step { route, result, reason });
+        if !goes_on {
+            break;
+        }
+    }
+    Ok(steps)
+}
+
+/// The Director's wake: it needs no new mail and ignores the cap, but no route's checks.
+pub fn wake_now(room: &mut Room, seat: &str, dry_run: bool) -> Result<Vec<Step>> {
+    let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
+    let (watch, settings) = (room.watch(seat)?, room.settings());
+    let reach = Reach::of(&watch.seat, &watch.ide, &watch.window, &settings.powers);
+    if let Some(remedy) = reach.remedy {
+        return Err(Refusal::new(
+            format!(
+                "{} is {}, and has no route to be woken by.",
+                watch.seat, watch.window.presence
+            ),
+            remedy,
+        ));
+    }
+    climb(room, &watch, &settings, &reach.routes, dry_run)
+}

@@ -1,0 +1,19 @@
+//! The courier gets a seat to look at its inbox, by the best route that it has.
+//!
+//! It only ever sends a short notice of its own, never anyone's text. When unsure it does
+//! nothing, and tells the Director why.
+
+mod keeper;
+mod ladder;
+mod notify;
+mod program;
+mod routes;
+
+pub use keeper::{finish, hand_over, run_until_idle, start};
+pub use ladder::{Step, wake_now};
+
+/// All that is ever typed or queued. It has no `@`, and no leading `!` or `/`, which terminals'
+/// agents act on; the id keeps a vendor from dropping it as a repeat.
+pub fn notice(wake_id: &str) -> String {
+    format!("AMR: you have mail. Call the amr inbox tool. ({wake_id})")
+}

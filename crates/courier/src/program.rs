@@ -1,0 +1,97 @@
+//! Runs other programs, never through a shell and never for ever.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsStr,
+    io::{Read, Seek},
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use amr_ide::Profile;
+use amr_secretary::words::gist;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const GLANCE: Duration = Duration::from_millis(3);
+
+/// A command with the variables that a seat recorded, and none that mark the window which
+/// this courier happens to run in.
+pub fn command(program: impl AsRef<OsStr>, variables: &BTreeMap<String, String>) -> Command {
+    let mut command = Command::new(program);
+    let marks = Profile::all()
+        .flat_map(|profile| profile.shell_markers.iter().chain(&profile.conversation_env));
+    for name in marks.map(String::as_str).chain(["AMR_SEAT", "TMUX", "TMUX_PANE"]) {
+        command.env_remove(name);
+    }
+    command.envs(variables).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// What the program prints, if it succeeds in time.
+pub fn output(command: &mut Command) -> Result<String, String> {
+    run(command, PATIENCE, true)
+}
+
+/// Starts a program that may run for long. It fails only if it does so at once.
+pub fn launch(command: &mut Command) -> Result<(), String> {
+    run(detached(command), Duration::from_secs(1), false).map(drop)
+}
+
+/// In a group of its own, a program outlives a Ctrl-C meant for the courier's window.
+pub fn detached(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0200); // CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
+    command
+}
+
+fn run(command: &mut Command, patience: Duration, must_end: bool) -> Result<String, String> {
+    let name = std::path::Path::new(command.get_program())
+        .file_name()
+        .unwrap_or_default()
+        .display()
+        .to_string();
+    let cannot = |error: std::io::Error| format!("{name} cannot be run: {error}");
+    // Files, not pipes: a daemon that the program leaves behind would hold a pipe open.
+    let (mut printed, errors) =
+        (tempfile::tempfile().map_err(cannot)?, tempfile::tempfile().map_err(cannot)?);
+    command
+        .stdout(printed.try_clone().map_err(cannot)?)
+        .stderr(errors.try_clone().map_err(cannot)?);
+    let (mut child, start) = (command.spawn().map_err(cannot)?, Instant::now());
+    let status = loop {
+        match child.try_wait().map_err(cannot)? {
+            Some(status) => break status,
+            None if start.elapsed() < patience => thread::sleep(GLANCE),
+            None => {
+                if must_end {
+                    let _ = child.kill();
+                }
+                thread::spawn(move || child.wait());
+                return if must_end {
+                    Err(format!("{name} gave no answer in {patience:?}"))
+                } else {
+                    Ok(String::new())
+                };
+            }
+        }
+    };
+    if !status.success() {
+        printed = errors;
+    }
+    let mut bytes = Vec::new();
+    printed
+        .rewind()
+        .and_then(|()| printed.take(1 << 20).read_to_end(&mut bytes))
+        .map_err(cannot)?;
+    let text = String::from_utf8_lossy(&bytes).into_owned();
+    if status.success() {
+        return Ok(text);
+    }
+    Err(format!(
+        "{name} failed ({status}): {}",
+        gist(text.lines().next_back().unwrap_or("it gave no reason"), 160)
+    ))
+}

@@ -1,0 +1,127 @@
+//! The routes. Each first checks, changing nothing in the agent's window, and then sends.
+
+mod codex;
+mod roo;
+mod screen;
+mod tmux;
+
+use std::{env, fs, path::PathBuf, process::Command};
+
+use amr_ide::Profile;
+use amr_room::{Host, Room, Watch};
+use amr_secretary::{Powers, Route};
+use serde_json::Value;
+
+use crate::program;
+
+/// Why a route will not send.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Hold {
+    /// The agent or its person is occupied, so no other route is tried either.
+    NotNow(String),
+    /// This route is broken or cannot be sure; another may do.
+    NotThisWay(String),
+}
+
+impl From<String> for Hold {
+    fn from(reason: String) -> Self {
+        Self::NotThisWay(reason)
+    }
+}
+
+/// Sends the notice, or says what went wrong.
+pub type Send = Box<dyn FnOnce(&str) -> Result<(), String>>;
+
+pub fn prepare(
+    route: Route,
+    room: &mut Room,
+    watch: &Watch,
+    powers: &Powers,
+) -> Result<Send, Hold> {
+    let profile = || Profile::get(&watch.ide).ok_or_else(|| "its IDE has no profile".to_owned());
+    match route {
+        // The seat's waiter is listening for the record of this very wake.
+        Route::Hook | Route::Plugin => Ok(Box::new(|_| Ok(()))),
+        Route::Queue => codex::prepare(room, watch),
+        Route::Ipc => roo::prepare(profile()?, watch),
+        Route::Tmux => tmux::prepare(profile()?, watch),
+        Route::Command => {
+            let (name, arguments) = powers
+                .commands
+                .get(&watch.seat)
+                .and_then(|words| words.split_first())
+                .ok_or_else(|| "none is set".to_owned())?;
+            let folder = room.place().main_checkout();
+            let name = if name.starts_with("./") { folder.join(name) } else { name.into() };
+            let mut command = program::command(name, &watch.window.tenant.variables);
+            command.current_dir(folder);
+            Ok(launch(command, arguments, watch))
+        }
+        Route::Resume => {
+            let (profile, tenant) = (profile()?, &watch.window.tenant);
+            watch
+                .last_conversation
+                .as_ref()
+                .ok_or_else(|| "it has no conversation to resume yet".to_owned())?;
+            let name = profile.programs.first().cloned().unwrap_or_default();
+            let path = tenant.variables.get("PATH").map(Into::into).or_else(|| env::var_os("PATH"));
+            let found = which::which_in(&name, path, &tenant.folder).ok();
+            let own = || {
+                tenant
+                    .host
+                    .as_ref()?
+                    .program
+                    .clone()
+                    .filter(|program| program.file_stem().is_some_and(|stem| *stem == *name))
+            };
+            let mut command = program::command(
+                found.or_else(own).unwrap_or_else(|| name.into()),
+                &tenant.variables,
+            );
+            command
+                .current_dir(&tenant.folder)
+                .env("AMR_SEAT", &watch.seat)
+                .env_remove("TMUX_PANE");
+            Ok(launch(command, &profile.resume, watch))
+        }
+    }
+}
+
+fn launch(mut command: Command, arguments: &[String], watch: &Watch) -> Send {
+    // A client names its own conversations, so only a plain id goes on a command line.
+    let is_plain = |id: &&String| {
+        !id.starts_with('-') && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
+    let conversation = watch.last_conversation.as_ref().filter(is_plain).map_or("", String::as_str);
+    let fill =
+        |word: &String| word.replace("{seat}", &watch.seat).replace("{conversation}", conversation);
+    let arguments: Vec<String> = arguments.iter().map(fill).collect();
+    Box::new(move |notice| {
+        program::launch(command.args(arguments.iter().map(|word| word.replace("{notice}", notice))))
+    })
+}
+
+/// Whether the IDE itself shows that the agent is idle.
+pub fn is_idle(watch: &Watch) -> bool {
+    let Some(profile) = Profile::get(&watch.ide) else { return false };
+    let by_vendor = if profile.wake == Some(Route::Queue) {
+        codex::is_idle(watch)
+    } else {
+        status_file_says_idle(profile, watch)
+    };
+    by_vendor.unwrap_or_else(|| tmux::is_idle(profile, watch))
+}
+
+fn status_file_says_idle(profile: &Profile, watch: &Watch) -> Option<bool> {
+    let (file, host) =
+        (profile.status_file.as_ref()?, Host::own_id(watch.window.tenant.host.as_ref())?);
+    let path = settings_folder(watch)?.join(file.path.replace("{pid}", &host.pid.to_string()));
+    let status: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    Some(status[&file.key].as_str()? == file.idle)
+}
+
+fn settings_folder(watch: &Watch) -> Option<PathBuf> {
+    let variable = |name: &str| watch.window.tenant.variables.get(name).cloned();
+    let home = variable("HOME").map(PathBuf::from).or_else(env::home_dir)?;
+    Some(Profile::get(&watch.ide)?.settings_folder(&home, variable))
+}

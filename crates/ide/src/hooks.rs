@@ -1,0 +1,121 @@
+//! How an IDE's hooks speak. The defaults are Claude Code's, which most others follow.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::setup::fill;
+
+/// A moment in an agent's life, whatever its IDE calls it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Moment {
+    Start,
+    /// Its context was compacted, at a point where nothing can be added to it.
+    Forgot,
+    Prompt,
+    BeforeTool,
+    AfterTool,
+    /// A dialog waits for the person.
+    Blocked,
+    Stop,
+    /// The turn ended, and cannot be continued.
+    Interrupted,
+    End,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Dialect {
+    /// By the IDE's name for the event.
+    pub events: BTreeMap<String, Moment>,
+    /// An event counts only if its input has these fields with these values.
+    only_if: BTreeMap<String, BTreeMap<String, String>>,
+    /// JSON pointers into the input.
+    event: String,
+    conversation: String,
+    tool: String,
+    command: String,
+    /// How the names of AMR's own tools begin.
+    own_tools: String,
+    /// What to print, with `{event}` and `{text}` filled in.
+    add_context: Value,
+    deny: Value,
+    keep_going: Value,
+    /// What to print before one of AMR's own tools, where no setting can pre-approve them.
+    allow_own: Option<Value>,
+    /// What to print when there is nothing to say.
+    pub nothing: Option<Value>,
+}
+
+impl Default for Dialect {
+    fn default() -> Self {
+        let denial = json!({ "hookEventName": "{event}", "permissionDecision": "deny", "permissionDecisionReason": "{text}" });
+        Self {
+            events: BTreeMap::new(),
+            only_if: BTreeMap::new(),
+            event: "/hook_event_name".into(),
+            conversation: "/session_id".into(),
+            tool: "/tool_name".into(),
+            command: "/tool_input/command".into(),
+            own_tools: "mcp__amr__".into(),
+            add_context: json!({ "hookSpecificOutput": { "hookEventName": "{event}", "additionalContext": "{text}" } }),
+            deny: json!({ "hookSpecificOutput": denial }),
+            keep_going: json!({ "decision": "block", "reason": "{text}" }),
+            allow_own: None,
+            nothing: None,
+        }
+    }
+}
+
+/// One firing of a hook.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Firing {
+    event: String,
+    pub moment: Moment,
+    pub conversation: Option<String>,
+    /// The name of AMR's tool, when the hook is about one.
+    pub own_tool: Option<String>,
+    /// What a shell tool is about to run.
+    pub command: Option<String>,
+    /// It fired for a subagent, whose context is not the seat's.
+    pub is_subagent: bool,
+}
+
+impl Dialect {
+    /// `named` is the event, for an IDE whose input does not say.
+    pub fn read(&self, input: &Value, named: Option<&str>) -> Option<Firing> {
+        let text = |pointer: &str| input.pointer(pointer)?.as_str().filter(|text| !text.is_empty());
+        let event = named.or_else(|| text(&self.event))?;
+        let mut conditions = self.only_if.get(event).into_iter().flatten();
+        let moment = *self
+            .events
+            .get(event)
+            .filter(|_| conditions.all(|(key, value)| input[key] == **value))?;
+        Some(Firing {
+            event: event.to_owned(),
+            moment,
+            conversation: text(&self.conversation).map(str::to_owned),
+            own_tool: text(&self.tool)
+                .and_then(|tool| tool.strip_prefix(&self.own_tools))
+                .map(str::to_owned),
+            command: text(&self.command).map(str::to_owned),
+            is_subagent: text("/agent_id").is_some(),
+        })
+    }
+
+    /// What to print so that the agent gets `text`; or with none, so that it carries on.
+    pub fn write(&self, firing: &Firing, text: Option<&str>) -> Option<Value> {
+        let template = match (text, firing.moment) {
+            (Some(_), Moment::BeforeTool) => &self.deny,
+            (Some(_), Moment::Stop) => &self.keep_going,
+            (Some(_), _) => &self.add_context,
+            (None, Moment::BeforeTool) if firing.own_tool.is_some() && self.allow_own.is_some() => {
+                self.allow_own.as_ref()?
+            }
+            (None, _) => self.nothing.as_ref()?,
+        };
+        Some(fill(template, &[("{event}", &firing.event), ("{text}", text.unwrap_or_default())]))
+    }
+}

@@ -1,0 +1,273 @@
+//! One owner's entries in one file, with a record of what the file was before.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use amr_secretary::{Refusal, words};
+use amr_store::{Result, files, text};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{entries, jsonc, toml};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Toml,
+    Lines,
+    /// A whole file of AMR's.
+    Script,
+}
+
+#[derive(Debug, Clone)]
+pub struct Edit {
+    pub(super) path: PathBuf,
+    pub(super) format: Format,
+    pub(super) entries: Value,
+    /// Several IDEs and projects can each need entries in one file.
+    pub(super) owner: String,
+    pub(super) records: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Create,
+    Update,
+    Remove,
+    Unchanged,
+    /// Git tracks it, so this machine's paths must stay out.
+    LeaveShared,
+}
+
+type Content = Option<Vec<u8>>;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Record {
+    /// The file without AMR, in hex; absent if there was none.
+    original: Option<String>,
+    /// The hash of what AMR last wrote. While the file still has it, nobody else has changed it.
+    written: String,
+    owners: BTreeMap<String, Value>,
+}
+
+const SCRIPT_MARK: &str = "Written by `amr init`";
+
+impl Edit {
+    pub(super) fn effect_of_applying(&self) -> Result<Effect> {
+        let present = files::read_if_present(&self.path)?;
+        Ok(effect(&present, &self.with_entries(&present)?))
+    }
+
+    pub(super) fn effect_of_undoing(&self) -> Result<Effect> {
+        let present = files::read_if_present(&self.path)?;
+        Ok(effect(&present, &self.undone(&present, &mut self.record())?))
+    }
+
+    pub(super) fn is_unrecorded(&self) -> bool {
+        self.record().is_none_or(|record| !record.owners.contains_key(&self.owner))
+    }
+
+    pub(super) fn apply(&self) -> Result<()> {
+        let present = files::read_if_present(&self.path)?;
+        let new = self.with_entries(&present)?;
+        let mut record = match self.record() {
+            Some(record) => self.brought_up_to_date(record, &present)?,
+            // Its entries are there with no record of them, as in a folder that was moved.
+            None if new == present && self.format != Format::Lines => {
+                let original = self.without(&present, &self.entries, &Value::Null)?;
+                Record { original: original.map(hex::encode), ..Record::default() }
+            }
+            None => Record { original: present.as_ref().map(hex::encode), ..Record::default() },
+        };
+        record.owners.insert(self.owner.clone(), self.entries.clone());
+        self.save(Some(record), &new)?;
+        self.write(&present, &new)
+    }
+
+    pub(super) fn undo(&self) -> Result<()> {
+        let (present, mut record) = (files::read_if_present(&self.path)?, self.record());
+        let new = self.undone(&present, &mut record)?;
+        self.write(&present, &new)?;
+        self.save(record, &new)
+    }
+
+    /// The file without this owner's entries. The record loses the owner too.
+    fn undone(&self, present: &Content, record: &mut Option<Record>) -> Result<Content> {
+        let Some(old) = record.take() else {
+            // With no record, only what is in the project is surely this project's.
+            let is_projects = self
+                .owner
+                .split_once(' ')
+                .is_some_and(|(_, project)| self.path.starts_with(project));
+            let is_ours = is_projects && !super::git::tracks(&self.path);
+            return if is_ours {
+                self.without(present, &self.entries, &Value::Null)
+            } else {
+                Ok(present.clone())
+            };
+        };
+        let record = record.insert(self.brought_up_to_date(old, present)?);
+        let Some(ours) = record.owners.remove(&self.owner) else { return Ok(present.clone()) };
+        if record.owners.is_empty() {
+            return Ok(record.original());
+        }
+        let kept =
+            record.owners.values().fold(self.parse(&record.original())?.1, entries::combined);
+        self.without(present, &ours, &kept)
+    }
+
+    /// Takes others' changes since the last write into the file's original.
+    fn brought_up_to_date(&self, mut record: Record, present: &Content) -> Result<Record> {
+        if record.written != hash(present) {
+            let ours = record.owners.values().fold(Value::Null, entries::combined);
+            let kept = if record.original.is_some() {
+                self.parse(&record.original())?.1
+            } else {
+                Value::Null
+            };
+            record.original = self.without(present, &ours, &kept)?.map(hex::encode);
+        }
+        Ok(record)
+    }
+
+    fn with_entries(&self, present: &Content) -> Result<Content> {
+        let (text, value) = self.parse(present)?;
+        if self.format == Format::Script && present.is_some() && !text.contains(SCRIPT_MARK) {
+            return Err(self.left_alone("it is someone else's"));
+        }
+        let wanted = entries::added("the file", &value, &self.entries)
+            .map_err(|wrong| self.left_alone(&wrong))?;
+        self.rewritten(present, &text, &value, &wanted)
+    }
+
+    fn without(&self, present: &Content, ours: &Value, kept: &Value) -> Result<Content> {
+        let (text, value) = self.parse(present)?;
+        if present.is_none() || self.format == Format::Script {
+            return Ok(present.clone().filter(|_| !text.contains(SCRIPT_MARK)));
+        }
+        let rest = entries::removed("", &value, ours, kept);
+        let is_bare = rest.as_ref().is_none_or(|rest| {
+            kept.is_null() && rest.as_object().is_some_and(|rest| rest.keys().eq(["version"]))
+        });
+        let new = self.rewritten(present, &text, &value, &rest.unwrap_or_else(|| self.empty()))?;
+        // A comment that someone added is worth the file.
+        let has_comment = |bytes: &Vec<u8>| bytes.iter().any(|byte| b"#/".contains(byte));
+        Ok(new.filter(|bytes| !is_bare || value == self.empty() || has_comment(bytes)))
+    }
+
+    fn empty(&self) -> Value {
+        match self.format {
+            Format::Json | Format::Toml => json!({}),
+            Format::Lines => json!([]),
+            Format::Script => Value::Null,
+        }
+    }
+
+    fn parse(&self, content: &Content) -> Result<(String, Value)> {
+        let text =
+            text::decode(&self.path.display().to_string(), content.as_deref().unwrap_or_default())?;
+        let value = match self.format {
+            Format::Json => jsonc::parse(&text),
+            Format::Toml => toml::parse(&text),
+            Format::Lines => Ok(text.lines().collect()),
+            Format::Script => Ok(text.as_str().into()),
+        };
+        Ok((text.clone(), value.map_err(|problem| self.left_alone(&problem))?))
+    }
+
+    /// The text, changed as little as it can be to hold `wanted`.
+    fn rewritten(
+        &self,
+        present: &Content,
+        text: &str,
+        value: &Value,
+        wanted: &Value,
+    ) -> Result<Content> {
+        if wanted == value {
+            return Ok(present.clone());
+        }
+        let lines = || wanted.as_array().into_iter().flatten().filter_map(Value::as_str);
+        let new = match self.format {
+            Format::Json => jsonc::rewrite(text, wanted),
+            Format::Toml => toml::rewrite(text, value, wanted),
+            Format::Lines => Ok(lines().map(|line| format!("{line}\n")).collect()),
+            Format::Script => Ok(wanted.as_str().unwrap_or_default().to_owned()),
+        };
+        let new = new.map_err(|problem| self.left_alone(&problem))?;
+        let had_crlf = present.as_ref().is_some_and(|bytes| bytes.contains(&b'\r'));
+        Ok(Some(if had_crlf { new.replace('\n', "\r\n") } else { new }.into_bytes()))
+    }
+
+    fn left_alone(&self, problem: &str) -> Refusal {
+        Refusal::new(
+            format!("{} was left alone: {problem}.", self.path.display()),
+            "Mend or move the file, then try again.",
+        )
+    }
+
+    fn write(&self, present: &Content, new: &Content) -> Result<()> {
+        match new {
+            _ if new == present => Ok(()),
+            Some(bytes) => {
+                files::replace_durably(&self.path, bytes)?;
+                #[cfg(unix)]
+                if self.format == Format::Script {
+                    let runnable = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+                    fs::set_permissions(&self.path, runnable)
+                        .map_err(files::failed("write", &self.path))?;
+                }
+                Ok(())
+            }
+            None => {
+                fs::remove_file(&self.path).map_err(files::failed("remove", &self.path))?;
+                // Only an empty folder can be removed this way, up to the IDE's own.
+                let folders = || self.path.ancestors().skip(1).take(3);
+                let is_hidden = |folder: &std::path::Path| {
+                    folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
+                };
+                let depth = folders().position(is_hidden).map_or(0, |place| place + 1);
+                folders().take(depth).for_each(|folder| drop(fs::remove_dir(folder)));
+                Ok(())
+            }
+        }
+    }
+
+    fn record_path(&self) -> PathBuf {
+        self.records.join(format!("{}.json", &words::hash(&self.path.to_string_lossy())[..32]))
+    }
+
+    fn record(&self) -> Option<Record> {
+        serde_json::from_slice(&fs::read(self.record_path()).ok()?).ok()
+    }
+
+    fn save(&self, record: Option<Record>, written: &Content) -> Result<()> {
+        let Some(record) = record.filter(|record| !record.owners.is_empty()) else {
+            let _ = fs::remove_file(self.record_path());
+            return Ok(());
+        };
+        files::create_private_dir(&self.records)?;
+        files::replace_durably(
+            &self.record_path(),
+            json!(Record { written: hash(written), ..record }).to_string().as_bytes(),
+        )
+    }
+}
+
+impl Record {
+    fn original(&self) -> Content {
+        hex::decode(self.original.as_ref()?).ok()
+    }
+}
+
+fn hash(content: &Content) -> String {
+    content.as_ref().map(|bytes| words::hash(&hex::encode(bytes))).unwrap_or_default()
+}
+
+fn effect(present: &Content, new: &Content) -> Effect {
+    match (present, new) {
+        _ if present == new => Effect::Unchanged,
+        (None, _) => Effect::Create,
+        (_, None) => Effect::Remove,
+        _ => Effect::Update,
+    }
+}

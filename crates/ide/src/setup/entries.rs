@@ -1,0 +1,106 @@
+//! Adding AMR's entries to a file's value, and taking them out again.
+
+use serde_json::Value;
+
+/// The template with its blanks filled in, in keys too. What is filled in is not searched again
+/// by the blanks before it, so outside text goes last.
+pub fn fill(template: &Value, blanks: &[(&str, &str)]) -> Value {
+    let text = |text: &str| {
+        blanks.iter().fold(text.to_owned(), |text, (blank, value)| text.replace(blank, value))
+    };
+    match template {
+        Value::String(string) => text(string).into(),
+        Value::Array(items) => items.iter().map(|item| fill(item, blanks)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| (text(key), fill(value, blanks))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+/// Two templates as one.
+pub fn combined(first: Value, second: &Value) -> Value {
+    match (first, second) {
+        (Value::Object(mut fields), Value::Object(more)) => {
+            for (key, value) in more {
+                let slot = fields.entry(key).or_insert(Value::Null);
+                *slot = combined(slot.take(), value);
+            }
+            fields.into()
+        }
+        (Value::Array(items), Value::Array(more)) => [items, more.clone()].concat().into(),
+        _ => second.clone(),
+    }
+}
+
+/// A command line is one value: adding to someone's earlier one would break it.
+fn is_whole_value(key: &str) -> bool {
+    matches!(key, "args" | "command")
+}
+
+/// Whether the entry runs `amr hook` and nothing else, from wherever amr was installed then.
+fn is_our_hook(entry: &Value) -> bool {
+    match entry {
+        Value::String(line) => shlex::split(line).is_some_and(|words| {
+            matches!(&words[..], [program, hook, ..] if hook == "hook" && std::path::Path::new(program).file_stem().is_some_and(|stem| stem == "amr"))
+        }),
+        Value::Object(fields) => match fields.get("hooks") {
+            Some(Value::Array(hooks)) => !hooks.is_empty() && hooks.iter().all(is_our_hook),
+            _ => ["command", "bash", "action"].iter().filter_map(|key| fields.get(*key)).any(is_our_hook),
+        },
+        _ => false,
+    }
+}
+
+/// `present` with `ours` in it, or the key whose value is of the wrong kind.
+pub fn added(key: &str, present: &Value, ours: &Value) -> Result<Value, String> {
+    match (present, ours) {
+        (Value::Object(fields), Value::Object(more)) => {
+            let mut fields = fields.clone();
+            for (key, value) in more {
+                let merged = added(key, fields.get(key).unwrap_or(&Value::Null), value)?;
+                fields.insert(key.clone(), merged);
+            }
+            Ok(fields.into())
+        }
+        (Value::Array(items), Value::Array(more)) if !is_whole_value(key) => {
+            let kept = items.iter().filter(|item| more.contains(item) || !is_our_hook(item));
+            Ok(kept.chain(more.iter().filter(|item| !items.contains(item))).cloned().collect())
+        }
+        (Value::Null, _) => Ok(ours.clone()),
+        (_, Value::Object(_)) => Err(format!("`{key}` should hold keys and values")),
+        (_, Value::Array(_)) if !is_whole_value(key) => Err(format!("`{key}` should hold a list")),
+        _ => Ok(ours.clone()),
+    }
+}
+
+/// `present` without `ours`, but with whatever of it is in `kept`. `None` if nothing is left.
+pub fn removed(key: &str, present: &Value, ours: &Value, kept: &Value) -> Option<Value> {
+    let unless_empty = |rest: Value, is_empty: bool| (!is_empty || !kept.is_null()).then_some(rest);
+    match (present, ours) {
+        // The server's entry is all AMR's, whatever was added to it since.
+        _ if key == "amr" => (!kept.is_null()).then(|| kept.clone()),
+        (Value::Object(fields), Value::Object(more)) => {
+            let rest = fields.iter().filter_map(|(key, value)| match more.get(key) {
+                Some(ours) => Some((key.clone(), removed(key, value, ours, &kept[key])?)),
+                None => Some((key.clone(), value.clone())),
+            });
+            let rest: serde_json::Map<_, _> = rest.collect();
+            let is_empty = rest.is_empty();
+            unless_empty(rest.into(), is_empty)
+        }
+        (Value::Array(items), Value::Array(more)) => {
+            let is_kept = |item: &Value| kept.as_array().is_some_and(|kept| kept.contains(item));
+            let rest: Vec<Value> = items
+                .iter()
+                .filter(|item| is_kept(item) || !more.contains(item) && !is_our_hook(item))
+                .cloned()
+                .collect();
+            let is_empty = rest.is_empty();
+            unless_empty(rest.into(), is_empty)
+        }
+        // Such as a file's `version`, which whatever else is now in the file needs too.
+        _ if key == "version" || present != ours => Some(present.clone()),
+        _ => (!kept.is_null()).then(|| kept.clone()),
+    }
+}

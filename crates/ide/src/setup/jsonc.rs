@@ -1,0 +1,74 @@
+//! Edits JSON in place, keeping its comments, order and layout.
+
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstObject, CstRootNode},
+};
+use serde_json::{Map, Value};
+
+/// Comments and trailing commas are common in settings; the parser's other liberties are not.
+fn options() -> ParseOptions {
+    ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    }
+}
+
+pub fn parse(text: &str) -> Result<Value, String> {
+    let root = CstRootNode::parse(text, &options()).map_err(|error| error.to_string())?;
+    Ok(root.to_serde_value().unwrap_or_else(|| Map::new().into()))
+}
+
+pub fn rewrite(text: &str, wanted: &Value) -> Result<String, String> {
+    let root = CstRootNode::parse(text, &options()).map_err(|error| error.to_string())?;
+    reconcile(&root.object_value_or_set(), wanted);
+    Ok(root.to_string())
+}
+
+fn reconcile(object: &CstObject, wanted: &Value) {
+    for property in object.properties() {
+        if property.decoded_name().is_some_and(|key| wanted.get(key).is_none()) {
+            property.remove();
+        }
+    }
+    for (key, value) in wanted.as_object().into_iter().flatten() {
+        let Some(property) = object.get(key) else {
+            object.append(key, input(value));
+            continue;
+        };
+        let present = property.value().and_then(|node| node.to_serde_value()).unwrap_or_default();
+        match (property.object_value(), property.array_value(), value) {
+            _ if present == *value => {}
+            (Some(inner), _, Value::Object(_)) => reconcile(&inner, value),
+            (_, Some(list), Value::Array(items)) => {
+                // What stays keeps its comments, as long as it stays in order.
+                let mut rest = items.iter().peekable();
+                for element in list.elements() {
+                    if rest
+                        .next_if(|item| element.to_serde_value().as_ref() == Some(item))
+                        .is_none()
+                    {
+                        element.remove();
+                    }
+                }
+                rest.for_each(|item| drop(list.append(input(item))));
+            }
+            _ => property.set_value(input(value)),
+        }
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+        ),
+    }
+}

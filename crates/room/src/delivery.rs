@@ -1,0 +1,208 @@
+//! What the courier needs of the room: who has mail that they have not been told of, how
+//! they can be reached, and a place to record what was tried.
+
+use amr_ide::Profile;
+use amr_secretary::{
+    Actor, Cause, Command, Event, Powers, Priority, Record, Refusal, Route, WakeResult, Wakes,
+};
+use amr_store::Order;
+use serde::Serialize;
+
+use crate::{Host, Mail, Presence, Result, Room, Window, index, mail::MOST, room::View};
+
+/// How a seat can be woken now.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Reach {
+    /// Best first.
+    pub routes: Vec<Route>,
+    /// Whether its hooks have been heard from.
+    pub hooks: bool,
+    /// What to do about having no route.
+    pub remedy: Option<String>,
+}
+
+/// One seat, as the courier sees it.
+#[derive(Debug, Clone)]
+pub struct Watch {
+    pub seat: String,
+    pub ide: String,
+    pub window: Window,
+    pub wakes: Wakes,
+    /// The highest priority among the mail that it has not been told of.
+    pub news: Option<Priority>,
+    pub unread: usize,
+    pub has_alert: bool,
+    /// The latest conversation held from this seat.
+    pub last_conversation: Option<String>,
+}
+
+impl Reach {
+    pub fn of(seat: &str, ide: &str, window: &Window, powers: &Powers) -> Self {
+        let (profile, tenant) = (Profile::get(ide), &window.tenant);
+        let is_online = window.presence != Presence::Offline;
+        let has = |variable: &str| tenant.variables.contains_key(variable);
+        let is_ready = |route: &Route| match route {
+            Route::Queue => tenant
+                .host
+                .as_ref()
+                .is_some_and(|host| host.is_shared || window.conversation.is_some()),
+            Route::Hook | Route::Plugin => window.has_waiter,
+            Route::Ipc => {
+                profile.and_then(|profile| profile.socket_env.as_deref()).is_some_and(has)
+            }
+            Route::Tmux => has("TMUX_PANE") && Host::own_id(tenant.host.as_ref()).is_some(),
+            Route::Command | Route::Resume => false,
+        };
+        let vendors = profile.into_iter().flat_map(|profile| {
+            profile.wake.into_iter().chain(profile.screen.as_ref().map(|_| Route::Tmux))
+        });
+        let mut routes: Vec<Route> = vendors.filter(|route| is_online && is_ready(route)).collect();
+        routes.extend(powers.commands.contains_key(seat).then_some(Route::Command));
+        let can_resume = profile.is_some_and(|profile| !profile.resume.is_empty());
+        routes.extend(
+            (!is_online && can_resume && powers.resumable.iter().any(|name| name == seat))
+                .then_some(Route::Resume),
+        );
+
+        let remedy = match profile.and_then(|profile| profile.no_route.as_deref()) {
+            _ if !is_online => {
+                format!("Start {} in this project.", profile.map_or(ide, |profile| &profile.name))
+            }
+            Some(advice) => format!("Tell it \"check the AMR room\". {advice}"),
+            None => "Tell it \"check the AMR room\".".to_owned(),
+        };
+        Self {
+            remedy: routes.is_empty().then_some(remedy),
+            hooks: is_online && window.hooked_at.is_some(),
+            routes,
+        }
+    }
+}
+
+impl Room {
+    /// The seats that have unread mail or a wake outstanding.
+    pub fn seats_to_watch(&mut self) -> Result<Vec<String>> {
+        self.peek(|view| {
+            let seats = view
+                .state
+                .seats
+                .iter()
+                .filter(|seat| seat.unread > 0 || seat.wakes.outstanding.is_some());
+            Ok(seats.map(|seat| seat.name.clone()).collect())
+        })
+    }
+
+    pub fn watch(&mut self, seat: &str) -> Result<Watch> {
+        self.peek(|view| {
+            let seat = view.state.find_seat(seat)?;
+            let reader = Actor::Seat(seat.name.clone());
+            let is_news = |tag: String| {
+                let newest = view.to_show(&reader, &tag, Order::NewestFirst)?;
+                Ok::<_, Refusal>(newest.iter().any(|record| record.seq > seat.wakes.covered))
+            };
+            let news = if is_news(index::urgent(&reader))? {
+                Some(Priority::High)
+            } else {
+                is_news(index::unshown(&reader))?.then_some(Priority::Normal)
+            };
+            Ok(Watch {
+                seat: seat.name.clone(),
+                ide: seat.ide.clone(),
+                window: view.attendance.window(&seat.name),
+                wakes: seat.wakes.clone(),
+                news,
+                unread: seat.unread,
+                has_alert: view
+                    .state
+                    .alerts
+                    .iter()
+                    .any(|alert| alert.cause == Cause::NoWake { seat: seat.name.clone() }),
+                last_conversation: seat.conversations.last().cloned(),
+            })
+        })
+    }
+
+    /// Records an attempt, and gives its id.
+    pub fn record_wake(
+        &mut self,
+        seat: &str,
+        route: Route,
+        result: WakeResult,
+        reason: &str,
+    ) -> Result<String> {
+        let command =
+            Command::Wake { seat: seat.to_owned(), route, result, reason: reason.to_owned() };
+        Ok(self.run(&Actor::Secretary, command)?.id)
+    }
+
+    /// Raises the seat's `undelivered` alert, or with no trouble, clears it.
+    pub fn report_undelivered(&mut self, seat: &str, trouble: Option<Refusal>) -> Result<()> {
+        self.run(&Actor::Secretary, Command::Undelivered { seat: seat.to_owned(), trouble })
+            .map(drop)
+    }
+
+    /// Corrects what the hooks last said, when no hook marked the end of a turn.
+    pub fn found_idle(&mut self, watch: &Watch) -> Result<()> {
+        match self
+            .attendance
+            .hooked(&watch.seat)
+            .filter(|hooked| Some(hooked.at) == watch.window.hooked_at)
+        {
+            Some(hooked) => self.attendance.set_hooked(
+                &watch.seat,
+                &crate::attendance::Hooked { presence: Presence::Idle, ..hooked },
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// For a seat without hooks: the urgent and outside mail that leads its next tool result.
+    pub fn mail_to_lead_with(&mut self, seat: &str, budget: usize) -> Result<Vec<Mail>> {
+        if self.attendance.hooked(seat).is_some() {
+            return Ok(Vec::new());
+        }
+        self.show_mail(seat, budget, |view, reader| {
+            let mut unshown = view.to_show(reader, &index::unshown(reader), Order::NewestFirst)?;
+            unshown.retain(|record| {
+                matches!(record.by, Actor::Outside(_)) || matches!(&record.event, Event::MessageSent(message) if message.priority == Priority::High)
+            });
+            unshown.reverse();
+            Ok(unshown)
+        })
+    }
+
+    /// Takes what `choose` gives and marks it shown, in one transaction, so it is shown once.
+    pub(crate) fn show_mail(
+        &mut self,
+        seat: &str,
+        budget: usize,
+        choose: impl Fn(&View<'_>, &Actor) -> Result<Vec<Record>>,
+    ) -> Result<Vec<Mail>> {
+        let reader = Actor::Seat(seat.to_owned());
+        if self
+            .peek(|view| Ok(view.state.unread(&reader) == 0 || choose(view, &reader)?.is_empty()))?
+        {
+            return Ok(Vec::new());
+        }
+        let (_, mail) = self.act(&reader, |view| {
+            let (mail, messages) = view.fit(&reader, &choose(view, &reader)?, budget)?;
+            Ok((Command::ShowMail { messages }, mail))
+        })?;
+        Ok(mail)
+    }
+}
+
+impl View<'_> {
+    /// The tagged messages that are still worth the reader's attention.
+    pub fn to_show(&self, reader: &Actor, tag: &str, order: Order) -> Result<Vec<Record>> {
+        let is_current = |record: &Record| matches!(&record.event, Event::MessageSent(message) if self.outdated(reader, message).is_none());
+        let mut records = self.tagged(tag, order, MOST)?;
+        if order == Order::OldestFirst && records.len() == MOST && !records.iter().any(is_current) {
+            // A long run of outdated notices must not hide what came after it.
+            records = self.tagged(tag, Order::NewestFirst, MOST)?;
+            records.reverse();
+        }
+        records.retain(is_current);
+        Ok(records)
+    }
+}

@@ -1,0 +1,71 @@
+//! The courier's reports, and the tokens that let outside programs send mail.
+
+use super::{Desk, alerts::Finding};
+use crate::{
+    Actor, Cause, Event, Receipt, Refusal, Route, State, WakeResult, limits,
+    words::{self, quoted},
+};
+
+impl Desk {
+    pub(super) fn wake(
+        &mut self,
+        seat: &str,
+        route: Route,
+        result: WakeResult,
+        reason: &str,
+    ) -> Result<Receipt, Refusal> {
+        let seat = self.state.find_seat(seat)?.name.clone();
+        let receipt = Receipt::new(self.next_id("w"));
+        if result == WakeResult::Confirmed {
+            self.undelivered(&seat, None);
+        }
+        let reason = words::gist(reason, 400);
+        self.record(&Actor::Secretary, Event::WakeAttempted { seat, route, result, reason });
+        Ok(receipt)
+    }
+
+    /// Raises the seat's `undelivered` alert, or with no trouble, clears it.
+    pub(super) fn undelivered(&mut self, seat: &str, trouble: Option<Refusal>) {
+        let cause = Cause::NoWake { seat: seat.to_owned() };
+        let open = self.state.alerts.iter().find(|alert| alert.cause == cause);
+        match (trouble, open.map(|alert| alert.id.clone())) {
+            (Some(Refusal { cause: evidence, remedy }), _) => {
+                self.raise(Finding { cause, seats: vec![seat.to_owned()], evidence, remedy });
+            }
+            (None, Some(id)) => self.record(&Actor::Secretary, Event::AlertCleared { id }),
+            (None, None) => {}
+        }
+    }
+
+    pub(super) fn add_token(&mut self, name: &str, hash: String) -> Result<Receipt, Refusal> {
+        let name = State::seat_name(name).map_err(|wrong| {
+            Refusal::new(
+                format!("{} cannot be a token's name.", quoted(name)),
+                wrong.remedy.replace("seat", "token"),
+            )
+        })?;
+        if self.state.tokens.iter().any(|token| token.name == name) {
+            let remedy = format!("Choose another name, or run `amr token revoke {name}` first.");
+            return Err(Refusal::new(format!("A token is already named {name}."), remedy));
+        }
+        if self.state.tokens.len() >= limits::TOKENS {
+            let cause = format!("The room is at its limit of {} tokens.", limits::TOKENS);
+            return Err(Refusal::new(cause, "Revoke one first."));
+        }
+        self.record(
+            &Actor::Director,
+            Event::TokenAdded { name: name.clone(), scope: crate::Scope::Inject, hash },
+        );
+        Ok(Receipt::new(name))
+    }
+
+    pub(super) fn revoke_token(&mut self, given: &str) -> Result<Receipt, Refusal> {
+        let name = words::plain_name(given);
+        if self.state.tokens.iter().all(|token| token.name != name) {
+            let cause = format!("No token is named {}.", quoted(given));
+            return Err(Refusal::new(cause, "`amr token list` shows them."));
+        }
+        self.record(&Actor::Director, Event::TokenRevoked { name: name.clone() });
+        Ok(Receipt::new(name))
+    }
+}

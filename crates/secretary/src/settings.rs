@@ -1,0 +1,128 @@
+//! A project's `amr.yaml`.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    Period, State,
+    yaml::{self, Mistake, Node, Shape},
+};
+
+const FILE: Shape = Shape {
+    what: "amr.yaml",
+    example: "orchestrator: { webhook_port: 8787 }",
+    keys: &["orchestrator", "courier"],
+};
+const ORCHESTRATOR: Shape = Shape {
+    what: "`orchestrator`",
+    example: "webhook_port: 8787",
+    keys: &["webhook_port", "requests_per_minute"],
+};
+const COURIER: Shape = Shape {
+    what: "`courier`",
+    example: "wakes_per_hour: 30",
+    keys: &["wakes_per_hour", "confirm_within", "alert_after", "notify", "seats"],
+};
+const SEAT: Shape = Shape {
+    what: "a seat's settings",
+    example: "gemini: { resume: true }",
+    keys: &["command", "resume"],
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Settings {
+    pub requests_per_minute: usize,
+    pub wakes_per_hour: usize,
+    pub confirm_within: Period,
+    pub alert_after: Period,
+    pub notify: bool,
+    pub powers: Powers,
+}
+
+/// Whatever runs a command or opens a port. It takes effect only once the Director trusts it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Powers {
+    pub webhook_port: Option<u16>,
+    /// By seat: a program and its arguments.
+    pub commands: BTreeMap<String, Vec<String>>,
+    /// Seats whose conversation may be resumed headless.
+    pub resumable: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            requests_per_minute: 120,
+            wakes_per_hour: 30,
+            confirm_within: Period::seconds(90),
+            alert_after: Period::seconds(20),
+            notify: true,
+            powers: Powers::default(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn parse(text: &str) -> Result<Self, Mistake> {
+        let (root, mut settings) = (yaml::load(text)?, Self::default());
+        if root.items().is_empty() {
+            return Ok(settings);
+        }
+        let file = root.fields(&FILE)?;
+        if let Some(fields) = file.read("orchestrator", |node| node.fields(&ORCHESTRATOR))? {
+            let port = fields.read("webhook_port", |node| node.number(0, u16::MAX.into()))?;
+            settings.powers.webhook_port = port.map(|port| port as u16);
+            fields.set("requests_per_minute", &mut settings.requests_per_minute, |node| {
+                node.number(1, 1_000_000)
+            })?;
+        }
+        if let Some(fields) = file.read("courier", |node| node.fields(&COURIER))? {
+            fields.set("wakes_per_hour", &mut settings.wakes_per_hour, |node| {
+                node.number(1, 1_000)
+            })?;
+            fields.set("confirm_within", &mut settings.confirm_within, Node::period)?;
+            fields.set("alert_after", &mut settings.alert_after, Node::period)?;
+            fields.set("notify", &mut settings.notify, Node::flag)?;
+            let seats = fields.read("seats", |node| node.entries("`seats`", SEAT.example))?;
+            for (name, node) in seats.unwrap_or_default() {
+                settings.powers.read_seat(name, node)?;
+            }
+        }
+        Ok(settings)
+    }
+}
+
+impl Powers {
+    fn read_seat(&mut self, name: &Node, node: &Node) -> Result<(), Mistake> {
+        let seat = State::seat_name(name.text()?)
+            .map_err(|wrong| name.mistake(wrong.cause, wrong.remedy))?;
+        let fields = node.fields(&SEAT)?;
+        if let Some(command) = fields.get("command") {
+            if !command.is_list() || command.items().is_empty() {
+                let remedy =
+                    "No shell is used, so write it like `[notify-me, \"{seat}\", \"{notice}\"]`.";
+                return Err(
+                    command.mistake("A command is a list: a program, then its arguments.", remedy)
+                );
+            }
+            let words = command.items().iter().map(|word| word.text().map(str::to_owned));
+            self.commands.insert(seat.clone(), words.collect::<Result<_, _>>()?);
+        }
+        if fields.read("resume", Node::flag)? == Some(true) {
+            self.resumable.push(seat);
+        }
+        Ok(())
+    }
+
+    /// Each power in a sentence, for the Director to judge.
+    pub fn describe(&self) -> Vec<String> {
+        let port =
+            self.webhook_port.map(|port| format!("Listen on 127.0.0.1:{port} for POST /inject."));
+        let commands =
+            self.commands.iter().map(|(seat, words)| format!("Run {words:?} to wake {seat}."));
+        let resumed = self
+            .resumable
+            .iter()
+            .map(|seat| format!("Resume {seat}'s conversation headless, on your model quota."));
+        port.into_iter().chain(commands).chain(resumed).collect()
+    }
+}

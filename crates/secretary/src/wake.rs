@@ -1,0 +1,99 @@
+//! What the courier has tried for a seat.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::rules::keywords;
+
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+/// Enough for the rest between wakes to grow to its longest.
+const UNANSWERED_KEPT: usize = 8;
+
+keywords!(
+    /// A way to wake an idle agent.
+    Route {
+        Queue = "queue",
+        Hook = "hook",
+        Plugin = "plugin",
+        Ipc = "ipc",
+        Tmux = "tmux",
+        Command = "command",
+        Resume = "resume",
+    }
+);
+
+keywords!(
+    /// `Sent` is recorded before acting, so that a crash cannot send one notice twice.
+    WakeResult {
+        Held = "held",
+        Sent = "sent",
+        Failed = "failed",
+        Confirmed = "confirmed",
+        Unanswered = "unanswered",
+    }
+);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub route: Route,
+    pub result: WakeResult,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wakes {
+    pub last: Option<Attempt>,
+    /// Sent, and not yet confirmed by the seat's own activity.
+    pub outstanding: Option<Attempt>,
+    /// The seat has been woken for every message before this event.
+    pub covered: u64,
+    /// Wakes that came to nothing since the last one that worked.
+    pub unanswered: Vec<Attempt>,
+    /// The latest hold on each route since the last wake was sent.
+    pub held: Vec<Attempt>,
+    sent: Vec<Timestamp>,
+}
+
+impl Wakes {
+    pub(crate) fn apply(&mut self, attempt: Attempt) {
+        match attempt.result {
+            WakeResult::Held => {
+                self.held.retain(|held| held.route != attempt.route);
+                self.held.push(attempt.clone());
+            }
+            WakeResult::Sent => {
+                self.sent.retain(|at| attempt.at.duration_since(*at) < HOUR);
+                self.sent.push(attempt.at);
+                self.held.clear();
+                self.outstanding = Some(attempt.clone());
+            }
+            WakeResult::Confirmed => {
+                self.covered = self.outstanding.take().map_or(self.covered, |sent| sent.seq);
+                self.unanswered.clear();
+            }
+            WakeResult::Failed | WakeResult::Unanswered => {
+                self.outstanding = None;
+                if self.unanswered.len() == UNANSWERED_KEPT {
+                    self.unanswered.remove(0);
+                }
+                self.unanswered.push(attempt.clone());
+            }
+        }
+        self.last = Some(attempt);
+    }
+
+    /// When the next wake is allowed, if `per_hour` have been sent within the last hour.
+    pub fn capped_until(&self, per_hour: usize, now: Timestamp) -> Option<Timestamp> {
+        let oldest_that_counts = self.sent.iter().nth_back(per_hour.saturating_sub(1))?;
+        oldest_that_counts.checked_add(HOUR).ok().filter(|until| *until > now)
+    }
+
+    /// When a route that came to nothing may be tried again: after 1, 2, 4, … 60 minutes.
+    pub fn rests_until(&self) -> Option<Timestamp> {
+        let last = self.unanswered.last()?;
+        let rest = SignedDuration::from_mins(1 << (self.unanswered.len() - 1)).min(HOUR);
+        last.at.checked_add(rest).ok()
+    }
+}
