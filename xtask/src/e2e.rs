@@ -29,7 +29,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
 
     install::system_programs(&[("ip", "iproute2"), ("unshare", "util-linux"), ("tmux", "tmux")])?;
     let node = install::node()?;
-    let packages = install::npm_packages("clis", &node)?;
+    let packages = install::npm_packages("e2e/clis", &node)?;
     let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
     let mut test = vec![
         "test",

@@ -56,9 +56,10 @@ pub fn node() -> Result<PathBuf> {
     Ok(prefix.join("bin"))
 }
 
-/// Installs the locked packages of `e2e/<name>`, and gives their folder.
-pub fn npm_packages(name: &str, node: &Path) -> Result<PathBuf> {
-    let (source, folder) = (workspace().join("e2e").join(name), target().join("e2e").join(name));
+/// Installs the locked packages of a folder of the workspace, and gives their folder.
+pub fn npm_packages(source: &str, node: &Path) -> Result<PathBuf> {
+    let source = workspace().join(source);
+    let folder = target().join("e2e").join(source.file_name().unwrap_or_default());
     let (lock, stamp) =
         (fs::read(source.join("package-lock.json"))?, folder.join("installed.lock"));
     if fs::read(&stamp).ok().as_ref() != Some(&lock) {

@@ -2,6 +2,7 @@
 
 mod e2e;
 mod install;
+mod lint;
 
 use std::{
     env,
@@ -20,8 +21,9 @@ fn do_chore() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.split_first() {
         Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
+        Some((chore, [])) if chore == "lint-js" => lint::javascript(),
         _ => bail!(
-            "usage: cargo xtask e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }
