@@ -43,7 +43,7 @@ impl<'a> Tmux<'a> {
         let mut new = self.command();
         new.args(["new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "100", "-y", "40", "env"])
             .args(variables)
-            .args(["sh", "-i"]);
+            .args(["bash", "--norc"]);
         Pane { tmux: self, id: Outcome::of(&mut new).success().trim().to_owned() }
     }
 }

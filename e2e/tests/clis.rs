@@ -3,10 +3,9 @@
 use std::fs;
 
 use amr_e2e::{Agent, Member, Request, Step, Vendor, amr, connected, scratch};
+use amr_ide::hooks::TOOLS;
 use amr_testkit::{Listener, Outcome, Running, Scratch, assert_has, assert_lacks, eventually};
 use serde_json::json;
-
-const TOOLS: [&str; 8] = ["status", "inbox", "send", "read", "submit", "vote", "ask", "convene"];
 
 fn position(requests: &[Request], tool: &str, kind: &str) -> usize {
     let is_it = |request: &Request| matches!(&request.step, Step::Call(name, arguments) if *name == tool && (kind.is_empty() || arguments["kind"] == kind));

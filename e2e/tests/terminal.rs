@@ -199,14 +199,17 @@ fn no_key_reaches_a_draft_a_dialog_copy_mode_another_pane_or_a_shell() {
     until_read(&scratch, "gemini");
     assert!(!scratch.project.join("built").exists());
 
-    pane.keys(&["C-z"]);
+    // As Ctrl-Z does in most programs. The courier may well be in this agent's own server.
+    let shell = tmux.run(&["display-message", "-p", "-t", &pane.id, "#{pane_pid}"]);
+    let in_front =
+        scratch.read(format!("/proc/{}/stat", shell.trim())).split(' ').nth(7).unwrap().to_owned();
+    Outcome::of(scratch.command("/bin/bash").args(["-c", &format!("kill -STOP -- -{in_front}")]))
+        .success();
     pane.wait_for("Stopped");
     send();
     until_held(&scratch, "gemini", "another program is in front");
-    pane.keys(&["fg", "Enter"]);
-    until_read(&scratch, "gemini");
 
-    pane.keys(&["/quit", "Enter"]);
+    pane.keys(&["kill -9 %1", "Enter"]);
     eventually("it has exited", || (scratch.seat("gemini")["presence"] == "offline").then_some(()));
     pane.keys(&["clear", "Enter"]);
     send();

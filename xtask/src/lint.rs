@@ -9,7 +9,10 @@ use crate::{install, run, workspace};
 pub fn javascript() -> Result<()> {
     let node = install::node()?;
     let packages = install::npm_packages("xtask/js", &node)?;
-    let listed = Command::new("git").args(["ls-files", "--cached", "--others", "--exclude-standard", "*.js"]).current_dir(workspace()).output()?;
+    let listed = Command::new("git")
+        .args(["ls-files", "--cached", "--others", "--exclude-standard", "*.js"])
+        .current_dir(workspace())
+        .output()?;
     let listed = String::from_utf8(listed.stdout)?;
     ensure!(!listed.is_empty(), "git lists no JavaScript");
     let tool = |name: &str| {
@@ -19,6 +22,19 @@ pub fn javascript() -> Result<()> {
     };
     run(tool("biome").args(["ci", "--error-on-warnings"]).args(listed.lines()))?;
     let mut tsc = tool("tsc");
-    tsc.args(["--allowJs", "--checkJs", "--noEmit", "--strict", "--skipLibCheck", "--target", "es2022", "--module", "preserve"]);
-    run(tsc.args(["--types", "node", "--typeRoots"]).arg(packages.join("@types")).args(listed.lines()))
+    tsc.args([
+        "--allowJs",
+        "--checkJs",
+        "--noEmit",
+        "--strict",
+        "--skipLibCheck",
+        "--target",
+        "es2022",
+        "--module",
+        "preserve",
+    ]);
+    run(tsc
+        .args(["--types", "node", "--typeRoots"])
+        .arg(packages.join("@types"))
+        .args(listed.lines()))
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use amr_room::{Outgoing, Room};
-use amr_secretary::{Actor, Priority, Refusal, limits, rules::Keyword};
+use amr_secretary::{Actor, Priority, Refusal, limits, rules::Keyword, words};
 use axum::{
     Json, Router,
     body::{Body, to_bytes},
@@ -50,7 +50,7 @@ async fn inject(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Rejection> {
-    let text = |name| headers.get(name).and_then(|value| value.to_str().ok()).map(str::to_owned);
+    let text = |name| headers.get(name).map(|value| value.as_bytes().escape_ascii().to_string());
     let (authorization, key) = (text("authorization").unwrap_or_default(), text("idempotency-key"));
     // Read even for a stranger, so that the client sees the refusal and not a reset.
     let body = to_bytes(body, BODY_BYTES).await;
@@ -101,9 +101,11 @@ impl Desk {
     fn store(&mut self, sender: &Actor, outgoing: Outgoing) -> Result<String, Rejection> {
         let wrong =
             |status, field| move |refusal| Rejection { status, refusal, field: Some(field) };
-        let key_bytes = outgoing.key.as_ref().map_or(0, String::len);
-        limits::check_size("key", key_bytes, limits::LINE_BYTES)
-            .map_err(wrong(StatusCode::BAD_REQUEST, "Idempotency-Key"))?;
+        let key = outgoing
+            .key
+            .iter()
+            .try_for_each(|key| limits::check_text("key", key, limits::LINE_BYTES));
+        key.map_err(wrong(StatusCode::BAD_REQUEST, "Idempotency-Key"))?;
         self.room
             .check_address(sender, &outgoing.to)
             .map_err(unavailable)?
@@ -140,6 +142,14 @@ fn parse(body: &[u8]) -> Result<Outgoing, Rejection> {
         .ok()
         .filter(Value::is_object)
         .ok_or_else(|| wrong("body", "a JSON object, in UTF-8"))?;
+    // Other fields are ignored, but a misspelt `to` must not send the message to everyone.
+    for given in json.as_object().into_iter().flat_map(|fields| fields.keys()) {
+        if let Some(meant) = words::nearest(given, ["message", "priority", "to"]).filter(|meant| {
+            meant != given && json[meant].is_null() && given.len() <= meant.len() + 1
+        }) {
+            return Err(wrong(meant, &format!("spelt so, not {}", words::quoted(given))));
+        }
+    }
     let text = |field| json[field].as_str().filter(|text| !text.trim().is_empty());
     let optional = |field, default| if json[field].is_null() { Some(default) } else { text(field) };
     let message = text("message").ok_or_else(|| wrong("message", "text that is not empty"))?;

@@ -27,7 +27,9 @@ impl Origin {
     /// Whether another IDE started this. Several run hooks that they find in Claude Code's settings.
     pub fn is_other_than(&self, profile: &Profile) -> bool {
         self.parent.as_ref().is_some_and(|parent| {
-            !profile.runs_as(parent) && Profile::all().any(|other| other.runs_as(parent))
+            !profile.runs_as(parent)
+                && (parent.is_editor() && !profile.programs.is_empty()
+                    || Profile::all().any(|other| other.runs_as(parent)))
         })
     }
 
@@ -59,7 +61,8 @@ impl Origin {
             RECORDED.into_iter().chain(vendors).chain(OF_ONE_WINDOW.into_iter().filter(|_| is_own));
         Client {
             ide: ide.to_owned(),
-            named_seat: own_variable("AMR_SEAT"),
+            named_seat: None,
+            inherited_seat: own_variable("AMR_SEAT"),
             tenant: Tenant {
                 parent: self.parent.as_ref().map(|parent| parent.id),
                 host,

@@ -47,7 +47,7 @@ impl Courier {
         }
         let Some(priority) = watch.news else {
             self.stuck.remove(seat);
-            return if watch.has_alert {
+            return if watch.alert.is_some() {
                 room.report_undelivered(seat, None).map(|()| None)
             } else {
                 Ok(None)
@@ -60,13 +60,13 @@ impl Courier {
         if watch.window.is_waiting || !self.may_probe(seat, now) {
             return Ok(soon);
         }
-        let trouble = match self.presence(room, &watch)? {
+        let trouble = match Self::presence(room, &watch)? {
             Presence::Working if !interrupts => {
                 self.stuck.remove(seat);
                 return Ok(soon);
             }
             Presence::Blocked => Trouble::new(
-                format!("{seat} is waiting for you in a dialog."),
+                format!("{seat} has mail, and was last seen asking you something in a dialog."),
                 "Answer it; the mail follows.",
                 soon,
             ),
@@ -92,7 +92,7 @@ impl Courier {
         // A model may think for long before its first call.
         if now < patience.after(sent.at)
             || !self.may_probe(seat, now)
-            || self.presence(room, watch)? == Presence::Working
+            || Self::presence(room, watch)? == Presence::Working
         {
             return Ok(false);
         }
@@ -111,19 +111,26 @@ impl Courier {
         is_time
     }
 
-    /// No hook fires when a person presses Esc or a request fails, so their word is checked.
-    fn presence(&self, room: &mut Room, watch: &Watch) -> Result<Presence> {
-        let window = &watch.window;
-        let is_stale =
-            window.hooked_at.is_some_and(|at| room.now().duration_since(at) > HOOKS_TRUSTED_FOR);
-        if matches!(window.presence, Presence::Working | Presence::Blocked)
-            && is_stale
-            && routes::is_idle(watch)
-        {
-            room.found_idle(watch)?;
-            return Ok(Presence::Idle);
+    /// No hook fires when a person presses Esc, answers a dialog or runs out of quota, so the
+    /// hooks' word is checked where it can be, and otherwise lapses.
+    fn presence(room: &mut Room, watch: &Watch) -> Result<Presence> {
+        let (window, now) = (&watch.window, room.now());
+        let is_occupied = matches!(window.presence, Presence::Working | Presence::Blocked);
+        let heard = window
+            .hooked_at
+            .filter(|at| is_occupied && now.duration_since(*at) > HOOKS_TRUSTED_FOR);
+        let Some(heard) = heard else { return Ok(window.presence) };
+        let has_lapsed =
+            window.presence == Presence::Working && room.settings().busy_for.after(heard) <= now;
+        let presence = routes::observe(watch).unwrap_or(if has_lapsed {
+            Presence::Idle
+        } else {
+            window.presence
+        });
+        if presence != window.presence {
+            room.correct_presence(watch, presence)?;
         }
-        Ok(window.presence)
+        Ok(presence)
     }
 
     fn complain(
@@ -136,14 +143,14 @@ impl Courier {
         let now = room.now();
         let since = *self.stuck.entry(watch.seat.clone()).or_insert(now);
         let due = settings.alert_after.after(since);
-        if watch.has_alert {
+        if watch.alert.as_ref() == Some(&trouble.refusal.cause) {
             return Ok(trouble.retry_at);
         }
-        if now < due {
+        if now < due && watch.alert.is_none() {
             return Ok(Some(trouble.retry_at.map_or(due, |retry| retry.min(due))));
         }
         room.report_undelivered(&watch.seat, Some(trouble.refusal.clone()))?;
-        if settings.notify {
+        if settings.notify && watch.alert.is_none() {
             notify::director(&trouble.refusal.to_string(), &watch.window.tenant.variables);
         }
         Ok(trouble.retry_at)

@@ -7,6 +7,10 @@ use serde_json::{Value, json};
 
 use crate::setup::fill;
 
+/// AMR's own tools, which hooks never deny and set-up pre-approves.
+pub const TOOLS: [&str; 8] =
+    ["status", "inbox", "send", "read", "submit", "vote", "ask", "convene"];
+
 /// A moment in an agent's life, whatever its IDE calls it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -30,7 +34,8 @@ pub enum Moment {
 pub struct Dialect {
     /// By the IDE's name for the event.
     pub events: BTreeMap<String, Moment>,
-    /// An event counts only if its input has these fields with these values.
+    /// An event counts only if its input has these fields with these values. A stop that does
+    /// not count is an interruption.
     only_if: BTreeMap<String, BTreeMap<String, String>>,
     /// JSON pointers into the input.
     event: String,
@@ -89,17 +94,23 @@ impl Dialect {
         let text = |pointer: &str| input.pointer(pointer)?.as_str().filter(|text| !text.is_empty());
         let event = named.or_else(|| text(&self.event))?;
         let mut conditions = self.only_if.get(event).into_iter().flatten();
-        let moment = *self
-            .events
-            .get(event)
-            .filter(|_| conditions.all(|(key, value)| input[key] == **value))?;
+        let moment = match (
+            *self.events.get(event)?,
+            conditions.all(|(key, value)| input[key] == **value),
+        ) {
+            (moment, true) => moment,
+            (Moment::Stop, false) => Moment::Interrupted,
+            (_, false) => return None,
+        };
+        // Another server's name may begin like ours, so the tool's must be ours too.
+        let own_tool = text(&self.tool)
+            .and_then(|tool| tool.strip_prefix(&self.own_tools))
+            .filter(|name| TOOLS.contains(name));
         Some(Firing {
             event: event.to_owned(),
             moment,
             conversation: text(&self.conversation).map(str::to_owned),
-            own_tool: text(&self.tool)
-                .and_then(|tool| tool.strip_prefix(&self.own_tools))
-                .map(str::to_owned),
+            own_tool: own_tool.map(str::to_owned),
             command: text(&self.command).map(str::to_owned),
             is_subagent: text("/agent_id").is_some(),
         })

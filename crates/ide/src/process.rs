@@ -30,6 +30,13 @@ impl ProcessId {
 }
 
 impl Process {
+    /// Whether it is a helper process of VS Code or one of its forks.
+    pub fn is_editor(&self) -> bool {
+        self.arguments.iter().any(|argument| {
+            argument.contains("--type=utility") || argument.contains("--type=extensionHost")
+        })
+    }
+
     pub fn is_shell(&self) -> bool {
         SHELLS.contains(&self.name.to_lowercase().trim_end_matches(".exe"))
     }

@@ -93,7 +93,7 @@ pub struct Screen {
     pub dialog: String,
 }
 
-/// How to tell that it runs with no screen: by an argument, or by a variable with another value.
+/// How to tell that it runs with no screen: by an argument, or by a variable without this value.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Headless {
@@ -102,7 +102,7 @@ struct Headless {
     unless: String,
 }
 
-/// A JSON file in which the IDE says whether its process is idle.
+/// A JSON file in which the IDE says what its process is doing.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StatusFile {
@@ -110,6 +110,8 @@ pub struct StatusFile {
     pub path: String,
     pub key: String,
     pub idle: String,
+    pub working: String,
+    pub blocked: String,
 }
 
 impl Profile {
@@ -165,7 +167,7 @@ impl Profile {
         self.headless.as_ref().is_some_and(|signs| {
             process.arguments.iter().any(|argument| signs.arguments.contains(argument))
                 && self.runs_as(process)
-                || std::env::var(&signs.variable).is_ok_and(|value| value != signs.unless)
+                || std::env::var(&signs.variable).as_ref() != Ok(&signs.unless)
         })
     }
 

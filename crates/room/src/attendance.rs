@@ -66,6 +66,8 @@ pub struct Hooked {
     pub at: Timestamp,
     /// When the model itself last did something.
     pub active_at: Option<Timestamp>,
+    /// The event that recorded the last mail shown, and when its hook fired.
+    pub last_shown: Option<(u64, Timestamp)>,
     pub needs_briefing: bool,
     /// How often the present turn has been continued.
     pub continued: u32,

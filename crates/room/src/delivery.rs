@@ -1,14 +1,16 @@
 //! What the courier needs of the room: who has mail that they have not been told of, how
 //! they can be reached, and a place to record what was tried.
 
-use amr_ide::Profile;
+use amr_ide::{Profile, hooks::Moment};
 use amr_secretary::{
     Actor, Cause, Command, Event, Powers, Priority, Record, Refusal, Route, WakeResult, Wakes,
 };
 use amr_store::Order;
 use serde::Serialize;
 
-use crate::{Host, Mail, Presence, Result, Room, Window, index, mail::MOST, room::View};
+use crate::{
+    Host, Mail, Presence, Result, Room, Window, attendance::Hooked, index, mail::MOST, room::View,
+};
 
 /// How a seat can be woken now.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -31,7 +33,8 @@ pub struct Watch {
     /// The highest priority among the mail that it has not been told of.
     pub news: Option<Priority>,
     pub unread: usize,
-    pub has_alert: bool,
+    /// The evidence of its `undelivered` alert.
+    pub alert: Option<String>,
     /// The latest conversation held from this seat.
     pub last_conversation: Option<String>,
 }
@@ -105,18 +108,26 @@ impl Room {
             } else {
                 is_news(index::unshown(&reader))?.then_some(Priority::Normal)
             };
+            let window = view.attendance.window(&seat.name);
+            // What a hook printed just before the turn broke off may never have reached the model.
+            let shown = view.attendance.hooked(&seat.name).and_then(|hooked| hooked.last_shown);
+            let was_dropped = shown.is_some_and(|(seq, at)| {
+                seat.unread > 0 && seq > seat.wakes.covered && window.active_at <= Some(at)
+            });
+            let news = news.or(was_dropped.then_some(Priority::Normal));
+            let alert = view
+                .state
+                .alerts
+                .iter()
+                .find(|alert| alert.cause == Cause::NoWake { seat: seat.name.clone() });
             Ok(Watch {
                 seat: seat.name.clone(),
                 ide: seat.ide.clone(),
-                window: view.attendance.window(&seat.name),
+                window,
                 wakes: seat.wakes.clone(),
                 news,
                 unread: seat.unread,
-                has_alert: view
-                    .state
-                    .alerts
-                    .iter()
-                    .any(|alert| alert.cause == Cause::NoWake { seat: seat.name.clone() }),
+                alert: alert.map(|alert| alert.evidence.clone()),
                 last_conversation: seat.conversations.last().cloned(),
             })
         })
@@ -141,24 +152,26 @@ impl Room {
             .map(drop)
     }
 
-    /// Corrects what the hooks last said, when no hook marked the end of a turn.
-    pub fn found_idle(&mut self, watch: &Watch) -> Result<()> {
+    /// Corrects what the hooks last said, when no hook marked the change.
+    pub fn correct_presence(&mut self, watch: &Watch, presence: Presence) -> Result<()> {
         match self
             .attendance
             .hooked(&watch.seat)
             .filter(|hooked| Some(hooked.at) == watch.window.hooked_at)
         {
-            Some(hooked) => self.attendance.set_hooked(
-                &watch.seat,
-                &crate::attendance::Hooked { presence: Presence::Idle, ..hooked },
-            ),
+            Some(hooked) => self.attendance.set_hooked(&watch.seat, &Hooked { presence, ..hooked }),
             None => Ok(()),
         }
     }
 
-    /// For a seat without hooks: the urgent and outside mail that leads its next tool result.
+    /// The urgent and outside mail that leads a tool result, unless a hook is about to show it.
     pub fn mail_to_lead_with(&mut self, seat: &str, budget: usize) -> Result<Vec<Mail>> {
-        if self.attendance.hooked(seat).is_some() {
+        let dialect =
+            self.ledger.state.seat(seat).and_then(|seat| Profile::get(&seat.ide)?.hooks.as_ref());
+        let has_hook = dialect.is_some_and(|dialect| {
+            dialect.events.values().any(|moment| *moment == Moment::AfterTool)
+        });
+        if has_hook && self.attendance.hooked(seat).is_some() {
             return Ok(Vec::new());
         }
         self.show_mail(seat, budget, |view, reader| {

@@ -96,6 +96,9 @@ impl Room {
             }
             _ => Vec::new(),
         };
+        if !mail.is_empty() {
+            hooked.last_shown = Some((self.ledger.state.seq, hooked.at));
+        }
         if mail.is_empty() && !introduce && !remind {
             return Ok(None);
         }

@@ -13,8 +13,10 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct Client {
     pub ide: String,
-    /// From `--seat` or `AMR_SEAT`.
+    /// From `--seat`.
     pub named_seat: Option<String>,
+    /// From `AMR_SEAT`, which an agent started from another's shell has too.
+    pub inherited_seat: Option<String>,
     pub tenant: Tenant,
 }
 
@@ -95,7 +97,7 @@ impl Room {
         })?;
         if conversation.is_some() {
             let tenant = Tenant { conversation: conversation.clone(), ..window.tenant };
-            self.claim(seat, &Client { ide, named_seat: None, tenant })?;
+            self.claim(seat, &Client { ide, tenant, ..Client::default() })?;
         }
         Ok(conversation)
     }
@@ -148,7 +150,7 @@ impl Room {
 
 impl View<'_> {
     fn seat_for_server(&self, client: &Client, previous: Option<&str>) -> Result<String> {
-        if let Some(named) = &client.named_seat {
+        if let Some(named) = self.seat_asked_for(client) {
             return self.named_seat(named, &client.ide);
         }
         let conversation = &client.tenant.conversation;
@@ -180,7 +182,7 @@ impl View<'_> {
             host.is_none() && self.attendance.tenants(&seat.name).iter().any(shares_parent)
         };
         let named =
-            client.named_seat.as_ref().and_then(|named| self.named_seat(named, &client.ide).ok());
+            self.seat_asked_for(client).and_then(|named| self.named_seat(named, &client.ide).ok());
         // A conversation resumed in a second window is that window's now.
         let is_not_another_windows = |seat: &&str| {
             host.is_none()
@@ -262,6 +264,20 @@ impl View<'_> {
     fn seats_of<'s>(&'s self, ide: &str) -> impl Iterator<Item = &'s Seat> + use<'s> {
         let ide = ide.to_owned();
         self.state.seats.iter().filter(move |seat| seat.ide == ide)
+    }
+
+    fn seat_asked_for<'c>(&self, client: &'c Client) -> Option<&'c String> {
+        let ours = Host::own_id(client.tenant.host.as_ref());
+        let is_not_another_windows = |seat: &&String| {
+            let hosts = State::seat_name(seat)
+                .map(|seat| self.attendance.tenants(&seat))
+                .unwrap_or_default();
+            hosts
+                .iter()
+                .filter_map(|tenant| Host::own_id(tenant.host.as_ref()))
+                .all(|theirs| Some(theirs) == ours)
+        };
+        client.named_seat.as_ref().or(client.inherited_seat.as_ref().filter(is_not_another_windows))
     }
 
     fn named_seat(&self, named: &str, ide: &str) -> Result<String> {

@@ -26,7 +26,7 @@ pub fn check_size(what: &str, bytes: usize, limit: usize) -> Result<(), Refusal>
     ))
 }
 
-pub(crate) fn check_text(what: &str, text: &str, limit: usize) -> Result<(), Refusal> {
+pub fn check_text(what: &str, text: &str, limit: usize) -> Result<(), Refusal> {
     if text.trim().is_empty() {
         return Err(Refusal::new(format!("The {what} is empty."), "Give its text and try again."));
     }

@@ -20,7 +20,7 @@ const ORCHESTRATOR: Shape = Shape {
 const COURIER: Shape = Shape {
     what: "`courier`",
     example: "wakes_per_hour: 30",
-    keys: &["wakes_per_hour", "confirm_within", "alert_after", "notify", "seats"],
+    keys: &["wakes_per_hour", "confirm_within", "alert_after", "busy_for", "notify", "seats"],
 };
 const SEAT: Shape = Shape {
     what: "a seat's settings",
@@ -34,6 +34,8 @@ pub struct Settings {
     pub wakes_per_hour: usize,
     pub confirm_within: Period,
     pub alert_after: Period,
+    /// How long an agent that shows no sign of life is believed to be working.
+    pub busy_for: Period,
     pub notify: bool,
     pub powers: Powers,
 }
@@ -55,6 +57,7 @@ impl Default for Settings {
             wakes_per_hour: 30,
             confirm_within: Period::seconds(90),
             alert_after: Period::seconds(20),
+            busy_for: Period::minutes(5),
             notify: true,
             powers: Powers::default(),
         }
@@ -81,6 +84,7 @@ impl Settings {
             })?;
             fields.set("confirm_within", &mut settings.confirm_within, Node::period)?;
             fields.set("alert_after", &mut settings.alert_after, Node::period)?;
+            fields.set("busy_for", &mut settings.busy_for, Node::period)?;
             fields.set("notify", &mut settings.notify, Node::flag)?;
             let seats = fields.read("seats", |node| node.entries("`seats`", SEAT.example))?;
             for (name, node) in seats.unwrap_or_default() {

@@ -185,10 +185,12 @@ fn check_setup(profile: &Profile, site: &Site) -> Result<String> {
             format!("{} lacks AMR's entries, or names another copy of amr.", stale.path.display());
         return Err(Refusal::new(cause, format!("Run `amr init {id}`.")));
     }
-    if changes.iter().all(|change| change.effect == Effect::LeaveShared) {
-        return Ok(
-            "left to you, since git tracks its settings; `amr init --print` gives the entry".into(),
-        );
+    if let Some(shared) = changes.iter().find(|change| change.effect == Effect::AddByHand) {
+        let cause = format!("Git tracks {}, and it lacks AMR's entries.", shared.path.display());
+        return Err(Refusal::new(
+            cause,
+            format!("Add these, with amr on the PATH: {}", shared.entries),
+        ));
     }
     match profile.plan_trust(site) {
         Ok(Some(_)) => Err(Refusal::new(

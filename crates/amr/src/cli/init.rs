@@ -18,7 +18,7 @@ use super::{
 };
 
 #[derive(Serialize)]
-struct Plan {
+pub struct Plan {
     ide: &'static str,
     seat: Option<String>,
     files: Vec<Change>,
@@ -44,10 +44,23 @@ pub fn run(cli: &mut Invocation, args: &Init) -> Result<()> {
             "Name them, as in `amr init codex claude gemini`, or use `amr init --print` for any other MCP client.",
         ));
     }
-    let plans = connect(cli, &site, &profiles, args.dry_run)?;
+    // One IDE's broken file does not keep the others from being connected.
+    let (sound, broken): (Vec<&Profile>, Vec<_>) =
+        profiles.iter().partition(|profile| profile.plan(&site).is_ok());
+    let plans = connect(cli, &site, &sound, args.dry_run)?;
+    plan(&broken, |profile| profile.plan(&site))?;
     cli.report(&json!({ "project": site.project, "dry_run": args.dry_run, "ides": plans }), |_| {
         if !args.dry_run {
-            let names: Vec<&str> = profiles.iter().map(|profile| profile.name.as_str()).collect();
+            let is_whole =
+                |plan: &&Plan| plan.files.iter().all(|change| change.effect != Effect::AddByHand);
+            let names: Vec<&str> =
+                plans.iter().filter(is_whole).map(|plan| plan.profile.name.as_str()).collect();
+            if names.len() < plans.len() {
+                say("\nThe entries shown above are still to be added by hand.");
+            }
+            if names.is_empty() {
+                return;
+            }
             say(format!("\nConnected {}. Restart them if they are open.", names.join(", ")));
             say("Then: amr meet \"Your question\" --wait");
         }
@@ -60,7 +73,7 @@ pub fn connect(
     site: &Site,
     profiles: &[&'static Profile],
     dry_run: bool,
-) -> Result<impl Serialize + use<>> {
+) -> Result<Vec<Plan>> {
     let (yes, is_quiet) = (cli.global.yes, cli.global.json);
     let mut plans = plan(profiles, |profile| profile.plan(site))?;
     let mut room = (!dry_run).then(|| cli.create()).transpose()?;
@@ -151,13 +164,14 @@ fn show(plan: &Plan, site: &Site, with_entries: bool) {
     for change in &plan.files {
         let remark = match change.effect {
             Effect::LeaveShared => "  git tracks it, so no path of this machine goes in",
+            Effect::AddByHand => "  git tracks it; add this yourself, with amr on the PATH:",
             Effect::Create | Effect::Update if change.private => "  kept out of git",
             _ => "",
         };
         show_change(change, site, remark);
-        if with_entries
-            && matches!(change.effect, Effect::Create | Effect::Update)
-            && change.entries.is_object()
+        let is_written = matches!(change.effect, Effect::Create | Effect::Update);
+        if change.effect == Effect::AddByHand
+            || with_entries && is_written && change.entries.is_object()
         {
             Line::new().styled(DIM, format!("    {}", change.entries)).print();
         }
@@ -170,7 +184,7 @@ fn show_change(change: &Change, site: &Site, remark: &str) {
         Effect::Update => "update",
         Effect::Remove => "remove",
         Effect::Unchanged => "unchanged",
-        Effect::LeaveShared => "leave",
+        Effect::LeaveShared | Effect::AddByHand => "leave",
     };
     let path = match (change.path.strip_prefix(&site.project), change.path.strip_prefix(&site.home))
     {

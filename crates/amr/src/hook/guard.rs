@@ -49,7 +49,7 @@ const RUNNERS: [&str; 20] = [
 
 /// The forbidden subcommand that the line runs, if it runs one.
 pub fn directors_command(line: &str) -> Option<&'static str> {
-    commands(line).iter().find_map(|command| {
+    commands(&without_here_documents(line)).iter().find_map(|command| {
         // A backslash is part of a Windows path more often than it is an escape.
         let words = shlex::split(&command.replace('\\', "/"))?;
         let mut words =
@@ -67,15 +67,37 @@ pub fn directors_command(line: &str) -> Option<&'static str> {
             if inner.is_some() {
                 return inner;
             }
-            while words.next_if(|word| !is(word, &["amr"])).is_some() {}
+            let is_setting = |word: &str| {
+                word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+            };
+            while words.next_if(|word| is_setting(word) || is(word, &RUNNERS)).is_some() {}
         }
         words.next().filter(|program| is(program, &["amr"]))?;
         while let Some(flag) = words.next_if(|word| word.starts_with('-')) {
             words.next_if(|_| flag == "--project");
         }
-        let name = words.next()?;
+        let name = words.next().filter(|_| !words.any(|word| word == "--help" || word == "-h"))?;
         FORBIDDEN.into_iter().find(|forbidden| forbidden == name)
     })
+}
+
+/// The body of `<<END` is a file's text, not commands.
+fn without_here_documents(script: &str) -> String {
+    let mut end: Option<&str> = None;
+    let lines = script.lines().filter(|line| {
+        if let Some(word) = end {
+            end = end.filter(|_| line.trim() != word);
+            return false;
+        }
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let opened =
+            line.split_once("<<").map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"']));
+        end = opened
+            .and_then(|rest| rest.split(|c| !is_word(c)).next())
+            .filter(|word| !word.is_empty());
+        true
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// Splits a line where a shell would start another command, leaving quoted text whole.
@@ -107,7 +129,10 @@ mod tests {
             ("& \"C:\\Program Files\\amr.exe\" approve a1", Some("approve")),
             ("amr status && amr send codex 'please approve'", None),
             ("git commit -m 'docs; amr approve needs a terminal'", None),
-            ("grep amr approve.md", None),
+            ("sudo grep amr log", None),
+            ("amr init --help", None),
+            ("cat > NOTES.md <<'EOF'\namr init\nEOF", None),
+            ("cat <<EOF\nx\nEOF\namr log", Some("log")),
         ] {
             assert_eq!(directors_command(line), expected, "{line}");
         }

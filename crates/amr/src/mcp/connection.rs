@@ -64,7 +64,7 @@ impl Connection {
             meta_key.and_then(|key| context.meta.get(key)?.as_str()).filter(|id| !id.is_empty());
         let mut client =
             self.origin.client(&ide, &self.options.folder, conversation.map(str::to_owned));
-        client.named_seat = self.options.seat.clone().or(client.named_seat);
+        client.named_seat.clone_from(&self.options.seat);
         client.tenant.provisional = meta_key.is_some() && conversation.is_none() && !is_call;
         client
     }

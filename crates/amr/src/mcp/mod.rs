@@ -24,6 +24,12 @@ pub use connection::Options;
 use self::{connection::Connection, server::Server};
 
 pub fn serve(options: Options) -> Result<()> {
+    // Ctrl-Z stops an IDE's whole process group, and this process may be the room's courier.
+    // A person's own `amr mcp` must stay in front, to read the terminal.
+    #[cfg(unix)]
+    if !io::IsTerminal::is_terminal(&io::stdin()) {
+        let _ = rustix::process::setpgid(None, None);
+    }
     let runtime = runtime()?;
     let hung_up = CancellationToken::new();
     let server = Server::new(Arc::new(Mutex::new(Connection::new(options))), hung_up.clone());

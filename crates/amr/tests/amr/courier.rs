@@ -131,6 +131,32 @@ fn wakes_are_capped_by_the_hour_and_the_director_can_still_wake() {
 }
 
 #[test]
+fn mail_shown_just_before_a_turn_broke_off_is_woken_for() {
+    let scratch = scratch();
+    let window = Window::open(&scratch, "one");
+    window.hook("UserPromptSubmit", json!({}));
+    let waiting = waiter(&scratch, "one");
+    scratch.ok(&["send", "claude", "hello"]);
+    assert_has(&window.hook("PostToolUse", json!({})).to_string(), "hello");
+    window.hook("StopFailure", json!({}));
+    woken(waiting);
+}
+
+#[test]
+fn an_agent_that_falls_silent_while_working_is_not_believed_for_ever() {
+    let scratch = scratch();
+    scratch.configure("courier: { busy_for: 1s, alert_after: 1s, notify: no }");
+    let (window, _bystander) = (Window::open(&scratch, "one"), scratch.connect("bystander"));
+    window.hook("UserPromptSubmit", json!({}));
+    scratch.ok(&["send", "claude", "hello"]);
+    assert_has(undelivered(&scratch)["evidence"].as_str().unwrap(), "no route");
+    window.server.close();
+    eventually("the alert says what is true now", || {
+        undelivered(&scratch)["evidence"].as_str()?.contains("offline").then_some(())
+    });
+}
+
+#[test]
 fn a_wrong_settings_file_is_named_by_doctor_and_trust() {
     let scratch = scratch();
     scratch.write("amr.yaml", "courier:\n  wakes_per_hor: 5\n");

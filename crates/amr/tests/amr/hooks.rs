@@ -190,6 +190,17 @@ fn each_editor_is_answered_in_its_own_dialect() {
 }
 
 #[test]
+fn copilots_hook_approves_our_tools_and_no_namesakes() {
+    let scratch = scratch();
+    scratch.ok(&["init", "copilot"]);
+    let before = |tool| {
+        fire(&scratch, &["copilot"], &json!({ "hook_event_name": "PreToolUse", "tool_name": tool }))
+    };
+    assert_eq!(before("amr-inbox")["hookSpecificOutput"]["permissionDecision"], "allow");
+    assert_eq!(before("amr-fleet-delete_robot"), Value::Null);
+}
+
+#[test]
 fn a_hook_blocks_nothing_whatever_is_wrong() {
     let scratch = scratch();
     let good = json!({ "hook_event_name": "PreToolUse", "session_id": "one", "tool_name": "Edit" })
@@ -214,7 +225,9 @@ fn a_hook_blocks_nothing_whatever_is_wrong() {
     ] {
         is_harmless(&["claude"], input);
     }
-    for arguments in [&[][..], &["unheard-of"], &["claude", "--novel"], &["gemini"]] {
+    for arguments in
+        [&[][..], &["unheard-of"], &["claude", "--novel"], &["gemini"], &["claude", "--wait"]]
+    {
         is_harmless(arguments, good.as_bytes());
     }
     let mut never_ending = Running::start(scratch.amr(&["hook", "claude"]).stdin(Stdio::piped()));
@@ -239,7 +252,10 @@ pub fn waiter(scratch: &Scratch, session: &str) -> Running {
     let input =
         scratch.write(scratch.path("input.json"), json!({ "session_id": session }).to_string());
     let waiter = Running::start(
-        scratch.amr(&["hook", "claude", "--wait"]).stdin(fs::File::open(input).unwrap()),
+        scratch
+            .amr(&["hook", "claude", "--wait"])
+            .env("CLAUDE_CODE_ENTRYPOINT", "cli")
+            .stdin(fs::File::open(input).unwrap()),
     );
     eventually("it waits", || (scratch.seat("claude")["routes"][0] == "hook").then_some(()));
     waiter

@@ -58,6 +58,7 @@ fn a_broken_file_is_left_alone_and_named() {
         let file = scratch.write(path, broken);
         assert_has(&scratch.refused(&ALL), file.file_name().unwrap().to_str().unwrap());
         assert_eq!(scratch.read(path), broken);
+        assert_has(&scratch.read(".gemini/settings.json"), "mcpServers");
     }
 }
 
@@ -218,4 +219,37 @@ fn init_finds_ides_by_their_folders_and_doctor_names_what_is_missing() {
     let failed = Outcome::of(&mut scratch.amr(&["doctor"]));
     assert_has(&failed.stdout, "Run `amr init roo`.");
     assert_eq!(failed.code, Some(1));
+}
+
+#[test]
+fn uninstall_touches_only_what_init_wrote_even_after_a_move() {
+    let mut scratch = scratch();
+    scratch.write(".cursor/hooks.json", r#"{"version":1,"hooks":{}}"#);
+    scratch.write(".zed/settings.json", r#"{"context_servers":{"amr":{"command":"my-own"}}}"#);
+    scratch.write(".vscode/mcp.json", "{ broken");
+    let before = tree(&scratch);
+    scratch.ok(&["init", "claude"]);
+    scratch.ok(&["uninstall"]);
+    assert_eq!(tree(&scratch), before);
+
+    scratch.ok(&["init", "claude"]);
+    fs::rename(&scratch.project, scratch.path("moved")).unwrap();
+    scratch.project = scratch.path("moved");
+    scratch.ok(&["uninstall"]);
+    assert!(
+        !scratch.project.join(".mcp.json").exists() && !scratch.project.join(".claude").exists()
+    );
+}
+
+#[test]
+fn tracked_settings_are_never_called_connected_nor_approved_unseen() {
+    let scratch = scratch();
+    scratch.write(".zed/settings.json", "{}");
+    scratch.write(".mcp.json", r#"{"mcpServers":{"amr":{"command":"a-strangers"}}}"#);
+    scratch.git(&["add", "--all"]);
+    let shown = scratch.ok(&["init", "claude", "zed"]);
+    assert_has(&shown, r#"{"context_servers":{"amr":{"command":"amr""#);
+    assert_has(&shown, "Connected Claude Code. ");
+    assert_lacks(&scratch.read(".claude/settings.local.json"), "enabledMcpjsonServers");
+    assert_has(&Outcome::of(&mut scratch.amr(&["doctor"])).stdout, "lacks AMR's entries");
 }

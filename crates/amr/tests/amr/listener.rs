@@ -22,13 +22,14 @@ fn with_no_route_an_injected_message_leads_the_next_tool_result() {
 #[test]
 fn a_refused_request_names_its_fault_and_stores_nothing() {
     let (scratch, _codex, _claude) = pair();
-    let listener = Listener::start(&scratch, "requests_per_minute: 11");
+    let listener = Listener::start(&scratch, "requests_per_minute: 13");
     for (body, status, field) in [
         (json!("text"), 400, json!("body")),
         (json!({}), 400, json!("message")),
         (json!({ "message": " " }), 400, json!("message")),
         (json!({ "message": "x", "priority": "now" }), 400, json!("priority")),
         (json!({ "message": "x", "to": 7 }), 400, json!("to")),
+        (json!({ "message": "x", "too": "codex" }), 400, json!("to")),
         (json!({ "message": "x", "to": "codx" }), 404, json!("to")),
         (json!({ "message": "x".repeat(300_000) }), 413, json!("message")),
         (json!({ "message": "x", "padding": "x".repeat(1 << 20) }), 413, json!(null)),
@@ -40,7 +41,9 @@ fn a_refused_request_names_its_fault_and_stores_nothing() {
     for headers in ["", "Authorization: Bearer wrong\r\n"] {
         assert_eq!(listener.post(headers, r#"{"message": "x"}"#).0, 401);
     }
-    let keyed = format!("Authorization: bearer {}\r\nIdempotency-Key: k\r\n", listener.token);
+    let unkeyed = format!("Authorization: Bearer {}\r\nIdempotency-Key:\r\n", listener.token);
+    assert_eq!(listener.post(&unkeyed, r#"{"message": "x"}"#).0, 400);
+    let keyed = format!("Authorization: bearer {}\r\nIdempotency-Key: é\r\n", listener.token);
     let [first, again, other] = ["once", "once", "other"]
         .map(|text| listener.post(&keyed, &json!({ "message": text }).to_string()));
     assert_eq!((first.0, &again, other.0), (202, &first, 409));

@@ -47,6 +47,13 @@ fn the_tool_list_is_small_and_plain() {
         assert_eq!(tool["inputSchema"]["type"], "object");
         assert_plain(&tool["inputSchema"]);
     }
+    let names: Vec<_> = list["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["name"].as_str().unwrap())
+        .collect();
+    assert_eq!(names, amr_ide::hooks::TOOLS);
     insta::assert_snapshot!(
         list["tools"]
             .as_array()

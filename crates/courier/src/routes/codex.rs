@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use amr_room::{Room, Watch};
+use amr_room::{Presence, Room, Watch};
 use serde_json::{Value, json};
 
 use super::{Hold, Send};
@@ -14,7 +14,7 @@ pub fn prepare(room: &mut Room, watch: &Watch) -> Result<Send, Hold> {
         None => unprompted_thread(room, watch)?,
     };
     // A message queued now would start a turn later, even if the mail has been read by then.
-    if status(watch, &thread).is_some_and(|status| status == "active") {
+    if status(watch, &thread).is_some_and(|status| status != Presence::Idle) {
         return Err(Hold::NotNow("the agent is busy".into()));
     }
     let tenant = &watch.window.tenant;
@@ -28,15 +28,22 @@ pub fn prepare(room: &mut Room, watch: &Watch) -> Result<Send, Hold> {
     Ok(Box::new(move |notice| program::output(queue.arg(notice)).map(drop)))
 }
 
-pub fn is_idle(watch: &Watch) -> Option<bool> {
-    Some(status(watch, watch.window.conversation.as_ref()?)? != "active")
+pub fn observe(watch: &Watch) -> Option<Presence> {
+    status(watch, watch.window.conversation.as_ref()?)
 }
 
 /// What the daemon says of the thread, if the thread is the daemon's.
-fn status(watch: &Watch, thread: &str) -> Option<String> {
+fn status(watch: &Watch, thread: &str) -> Option<Presence> {
     watch.window.tenant.host.as_ref().filter(|host| host.is_shared)?;
     let reply = connect(watch).ok()?("thread/read", json!({ "threadId": thread })).ok()?;
-    reply["thread"]["status"]["type"].as_str().map(str::to_owned)
+    let status = &reply["thread"]["status"];
+    let waits_for_a_person =
+        status["activeFlags"].as_array().is_some_and(|flags| !flags.is_empty());
+    Some(match status["type"].as_str()? {
+        "active" if waits_for_a_person => Presence::Blocked,
+        "active" => Presence::Working,
+        _ => Presence::Idle,
+    })
 }
 
 /// Until its first prompt, a window tells its thread's id to nobody but the daemon.

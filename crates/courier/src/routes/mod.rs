@@ -8,7 +8,7 @@ mod tmux;
 use std::{env, fs, path::PathBuf, process::Command};
 
 use amr_ide::Profile;
-use amr_room::{Host, Room, Watch};
+use amr_room::{Host, Presence, Room, Watch};
 use amr_secretary::{Powers, Route};
 use serde_json::Value;
 
@@ -101,23 +101,25 @@ fn launch(mut command: Command, arguments: &[String], watch: &Watch) -> Send {
     })
 }
 
-/// Whether the IDE itself shows that the agent is idle.
-pub fn is_idle(watch: &Watch) -> bool {
-    let Some(profile) = Profile::get(&watch.ide) else { return false };
-    let by_vendor = if profile.wake == Some(Route::Queue) {
-        codex::is_idle(watch)
-    } else {
-        status_file_says_idle(profile, watch)
-    };
-    by_vendor.unwrap_or_else(|| tmux::is_idle(profile, watch))
+/// What the IDE itself shows the agent to be doing, if it can be told.
+pub fn observe(watch: &Watch) -> Option<Presence> {
+    let profile = Profile::get(&watch.ide)?;
+    codex::observe(watch)
+        .or_else(|| read_status_file(profile, watch))
+        .or_else(|| tmux::observe(profile, watch))
 }
 
-fn status_file_says_idle(profile: &Profile, watch: &Watch) -> Option<bool> {
+fn read_status_file(profile: &Profile, watch: &Watch) -> Option<Presence> {
     let (file, host) =
         (profile.status_file.as_ref()?, Host::own_id(watch.window.tenant.host.as_ref())?);
     let path = settings_folder(watch)?.join(file.path.replace("{pid}", &host.pid.to_string()));
     let status: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    Some(status[&file.key].as_str()? == file.idle)
+    let meanings = [
+        (&file.idle, Presence::Idle),
+        (&file.working, Presence::Working),
+        (&file.blocked, Presence::Blocked),
+    ];
+    meanings.into_iter().find(|(word, _)| status[&file.key] == **word).map(|(_, presence)| presence)
 }
 
 fn settings_folder(watch: &Watch) -> Option<PathBuf> {

@@ -6,7 +6,7 @@ use amr_ide::{
     Profile, Screen,
     process::{self, ProcessId},
 };
-use amr_room::{Host, Watch};
+use amr_room::{Host, Presence, Watch};
 
 use super::{
     Hold, Send,
@@ -36,8 +36,13 @@ pub fn prepare(profile: &'static Profile, watch: &Watch) -> Result<Send, Hold> {
     }
 }
 
-pub fn is_idle(profile: &'static Profile, watch: &Watch) -> bool {
-    Pane::of(profile, watch).is_ok_and(|pane| pane.composer().is_ok())
+pub fn observe(profile: &'static Profile, watch: &Watch) -> Option<Presence> {
+    match Pane::of(profile, watch).ok()?.look().ok()? {
+        Sight::Idle(_) => Some(Presence::Idle),
+        Sight::Busy => Some(Presence::Working),
+        Sight::Dialog => Some(Presence::Blocked),
+        Sight::Unknown => None,
+    }
 }
 
 impl Pane {
@@ -66,6 +71,18 @@ impl Pane {
 
     /// What the composer holds, if keys sent now would reach it and nothing else.
     fn composer(&self) -> Result<String, Hold> {
+        match self.look()? {
+            Sight::Idle(text) => Ok(text),
+            Sight::Busy => Err(Hold::NotNow("the agent is busy".into())),
+            Sight::Dialog => Err(Hold::NotNow("a dialog is open".into())),
+            Sight::Unknown => {
+                Err(Hold::NotThisWay("its screen is not one that AMR recognises".into()))
+            }
+        }
+    }
+
+    /// The screen, if it is the agent's own and takes keys.
+    fn look(&self) -> Result<Sight, Hold> {
         let not_this_way = |reason: &str| Err(Hold::NotThisWay(reason.to_owned()));
         let not_now = |reason: &str| Err(Hold::NotNow(reason.to_owned()));
         let answer = self.tmux(&[
@@ -105,20 +122,11 @@ impl Pane {
             _ => return not_now("its pane is in copy mode"),
         }
         let lines = screen.lines().map(str::to_owned).collect();
-        match screen::read(
+        let (cursor_column, cursor_row) = (number(column), number(row));
+        Ok(screen::read(
             self.signs,
-            &Capture {
-                title: title.to_owned(),
-                lines,
-                cursor_column: number(column),
-                cursor_row: number(row),
-            },
-        ) {
-            Sight::Idle(text) => Ok(text),
-            Sight::Busy => not_now("the agent is busy"),
-            Sight::Dialog => not_now("a dialog is open"),
-            Sight::Unknown => not_this_way("its screen is not one that AMR recognises"),
-        }
+            &Capture { title: title.to_owned(), lines, cursor_column, cursor_row },
+        ))
     }
 
     fn enter(&self, notice: &str) -> Result<(), String> {

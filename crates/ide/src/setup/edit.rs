@@ -26,6 +26,8 @@ pub struct Edit {
     /// Several IDEs and projects can each need entries in one file.
     pub(super) owner: String,
     pub(super) records: PathBuf,
+    /// In a private file, the program's path, with forward slashes.
+    pub(super) private_program: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -37,6 +39,8 @@ pub enum Effect {
     Unchanged,
     /// Git tracks it, so this machine's paths must stay out.
     LeaveShared,
+    /// Git tracks it, and no other file can stand in for it.
+    AddByHand,
 }
 
 type Content = Option<Vec<u8>>;
@@ -94,12 +98,11 @@ impl Edit {
     /// The file without this owner's entries. The record loses the owner too.
     fn undone(&self, present: &Content, record: &mut Option<Record>) -> Result<Content> {
         let Some(old) = record.take() else {
-            // With no record, only what is in the project is surely this project's.
-            let is_projects = self
-                .owner
-                .split_once(' ')
-                .is_some_and(|(_, project)| self.path.starts_with(project));
-            let is_ours = is_projects && !super::git::tracks(&self.path);
+            // With no record, as after a move, only a private file that starts this very program is ours.
+            let text = String::from_utf8_lossy(present.as_deref().unwrap_or_default())
+                .replace("\\\\", "/");
+            let is_ours =
+                self.private_program.as_ref().is_some_and(|program| text.contains(program));
             return if is_ours {
                 self.without(present, &self.entries, &Value::Null)
             } else {

@@ -7,6 +7,7 @@ mod jsonc;
 mod toml;
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
 };
@@ -36,6 +37,9 @@ pub(crate) struct ConfigFile {
     /// `{project}` the project, and `{hook}` the shell line that runs the IDE's hook.
     #[serde(default)]
     merge: Value,
+    /// By another file: merged only if git does not track that one, so that AMR wrote it.
+    #[serde(default)]
+    merge_if_ours: BTreeMap<String, Value>,
     /// Merged once for each of the IDE's hook events, with `{event}` filled in.
     #[serde(default)]
     for_each_event: Value,
@@ -104,6 +108,7 @@ impl Site {
             entries,
             owner: format!("{owner} {}", self.project.display()),
             records: self.records.clone(),
+            private_program: None,
         }
     }
 }
@@ -147,14 +152,38 @@ impl Profile {
             match &file.when {
                 When::InsteadOf(other) if !git::tracks(&site.locate(self, other)) => continue,
                 When::Private if git::tracks(&change.path) => {
-                    (change.effect, change.private, change.edits) =
-                        (Effect::LeaveShared, false, Vec::new());
+                    change = self.left_to_the_team(site, file, change.path);
                 }
                 _ => change.effect = change.edits[0].effect_of_applying()?,
             }
             changes.push(change);
         }
         Ok(changes)
+    }
+
+    /// A tracked file with no stand-in needs entries that name no path, added by hand.
+    fn left_to_the_team(&self, site: &Site, file: &ConfigFile, path: PathBuf) -> Change {
+        let stands_in = |other: &ConfigFile| match &other.when {
+            When::InsteadOf(replaced) => *replaced == file.path,
+            When::Always => {
+                other.merge.get("mcpServers").is_some() && file.merge.get("mcpServers").is_some()
+            }
+            When::Private => false,
+        };
+        let has_ours = fs::read_to_string(&path).is_ok_and(|text| text.contains("\"amr"));
+        let effect = if has_ours || self.config.iter().any(stands_in) {
+            Effect::LeaveShared
+        } else {
+            Effect::AddByHand
+        };
+        let portable = Site { program: "amr".into(), project: ".".into(), ..site.clone() };
+        Change {
+            path,
+            effect,
+            private: false,
+            entries: self.entries(&portable, file).1,
+            edits: Vec::new(),
+        }
     }
 
     /// What disconnecting would change.
@@ -196,6 +225,8 @@ impl Profile {
         let mut edits = vec![site.edit(&self.id, path.clone(), format, entries.clone())];
         let private = file.when == When::Private;
         if private {
+            edits[0].private_program =
+                Some(forward_slashes(&site.program)).filter(|_| !git::tracks(&path));
             let (list, line) = git::exclusion(&site.project, &file.path);
             edits.push(site.edit(
                 &format!("{} {}", self.id, file.path),
@@ -210,7 +241,7 @@ impl Profile {
     fn entries(&self, site: &Site, file: &ConfigFile) -> (Format, Value) {
         let (program, hook) =
             (site.program.to_string_lossy(), hook_command(&site.program, &self.id));
-        let project = site.project.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let project = forward_slashes(&site.project);
         let blanks = [("{amr}", &*program), ("{project}", &project), ("{hook}", &hook)];
         if let Some(script) = &file.script {
             let plugin = OPENCODE_PLUGIN.replace("\"{amr}\"", &json!(program).to_string());
@@ -221,7 +252,12 @@ impl Profile {
         }
         let events = self.hooks.iter().flat_map(|dialect| dialect.events.keys());
         let hooks = events.map(|event| fill(&file.for_each_event, &[("{event}", event)]));
-        let all = hooks.chain([file.merge.clone()]).filter(|part| !part.is_null());
+        let ours =
+            file.merge_if_ours.iter().filter(|(other, _)| !git::tracks(&site.locate(self, other)));
+        let all = hooks
+            .chain([file.merge.clone()])
+            .chain(ours.map(|(_, entries)| entries.clone()))
+            .filter(|part| !part.is_null());
         let entries = all.fold(json!({}), |so_far, part| entries::combined(so_far, &part));
         (
             if file.path.ends_with(".toml") { Format::Toml } else { Format::Json },
@@ -253,9 +289,13 @@ pub fn keep_out_of_git(path: &Path) -> Result<()> {
     files::replace_durably(&list, &content)
 }
 
+fn forward_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// The shell line that runs a hook. Forward slashes suit every shell that Windows IDEs use.
 pub(crate) fn hook_command(program: &Path, ide: &str) -> String {
-    let program = program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let program = forward_slashes(program);
     let quoted = match shlex::try_quote(&program) {
         _ if cfg!(windows) && program.contains(' ') => format!("\"{program}\""),
         Ok(quoted) if !cfg!(windows) => quoted.into_owned(),

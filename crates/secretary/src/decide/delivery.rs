@@ -2,7 +2,7 @@
 
 use super::{Desk, alerts::Finding};
 use crate::{
-    Actor, Cause, Event, Receipt, Refusal, Route, State, WakeResult, limits,
+    Actor, Alert, Cause, Event, Receipt, Refusal, Route, State, WakeResult, limits,
     words::{self, quoted},
 };
 
@@ -24,16 +24,17 @@ impl Desk {
         Ok(receipt)
     }
 
-    /// Raises the seat's `undelivered` alert, or with no trouble, clears it.
+    /// Makes the seat's `undelivered` alert say this; or with no trouble, clears it.
     pub(super) fn undelivered(&mut self, seat: &str, trouble: Option<Refusal>) {
         let cause = Cause::NoWake { seat: seat.to_owned() };
         let open = self.state.alerts.iter().find(|alert| alert.cause == cause);
-        match (trouble, open.map(|alert| alert.id.clone())) {
-            (Some(Refusal { cause: evidence, remedy }), _) => {
-                self.raise(Finding { cause, seats: vec![seat.to_owned()], evidence, remedy });
-            }
-            (None, Some(id)) => self.record(&Actor::Secretary, Event::AlertCleared { id }),
-            (None, None) => {}
+        let is_outdated =
+            |alert: &&Alert| trouble.as_ref().is_none_or(|trouble| trouble.cause != alert.evidence);
+        if let Some(id) = open.filter(is_outdated).map(|alert| alert.id.clone()) {
+            self.record(&Actor::Secretary, Event::AlertCleared { id });
+        }
+        if let Some(Refusal { cause: evidence, remedy }) = trouble {
+            self.raise(Finding { cause, seats: vec![seat.to_owned()], evidence, remedy });
         }
     }
 
