@@ -180,7 +180,7 @@ fn the_entry_in_the_users_settings_stays_out_of_other_projects() {
     assert_eq!(fs::read_dir(&elsewhere).unwrap().count(), 0);
 }
 
-/// Mail is injected while the model "thinks", just before each of its first two actions.
+/// Mail is injected while the model "thinks", just before each action and before it stops.
 fn injected_mail_reaches(vendor: Vendor) {
     let listener = std::sync::Arc::new(std::sync::OnceLock::<Listener>::new());
     let (inject, mut turn) = (listener.clone(), 0);
@@ -194,11 +194,13 @@ fn injected_mail_reaches(vendor: Vendor) {
             1 => send("The build is green again.", "normal"),
             2 => send("Stop: that branch is frozen.", "high"),
             3 => send("A second urgent word.", "high"),
+            // A headless OpenCode exits as soon as it is idle; the terminal suite continues it.
+            5 if vendor != Vendor::OpenCode => send("One more thing.", "normal"),
             _ => {}
         }
         match turn {
             1 | 2 | 4 => Step::Shell(format!("touch ran-{turn}")),
-            3 => Step::Call("inbox", json!({})),
+            3 | 6 => Step::Call("inbox", json!({})),
             _ => Step::Say("Done."),
         }
     });
@@ -211,6 +213,7 @@ fn injected_mail_reaches(vendor: Vendor) {
     assert_has(&requests[1].text, "The build is green again.");
     assert_has(&requests[2].text, "Stop: that branch is frozen.");
     assert_has(&requests[3].text, "A second urgent word.");
+    assert!(vendor == Vendor::OpenCode || requests[5].news.contains("One more thing."));
     assert_lacks(&requests[3].news, "was not run");
     assert_eq!(
         [1, 2, 4].map(|turn| scratch.project.join(format!("ran-{turn}")).exists()),

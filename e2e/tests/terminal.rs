@@ -142,6 +142,48 @@ fn opencode_is_woken_by_its_plugin_before_and_after_its_first_prompt() {
         pane.wait_for(NOTICE);
     }
     assert_eq!(submissions(&agent), 2);
+
+    scratch.ok(&["meet", "Tabs?"]);
+    let reminders = || {
+        agent
+            .model
+            .requests()
+            .iter()
+            .filter(|request| request.news.contains("your meeting is waiting"))
+            .count()
+    };
+    eventually("its undone duty has continued its turn twice", || {
+        (reminders() == 2 && scratch.seat("opencode")["presence"] == "idle").then_some(())
+    });
+}
+
+#[test]
+fn claude_code_is_left_alone_in_a_dialog_and_woken_after_esc_with_its_draft_kept() {
+    let agent = reader(Vendor::Claude);
+    let scratch = connected([&agent]);
+    scratch.write(
+        scratch.home.join(".claude/settings.json"),
+        r#"{"permissions": {"defaultMode": "default"}}"#,
+    );
+    let tmux = Tmux::new(&scratch);
+    let pane = tmux.open(&agent);
+    until_wakeable(&scratch, "claude", "hook");
+    pane.keys(&["Please build", "Enter"]);
+    pane.wait_for("Do you want to proceed?");
+    scratch.ok(&["send", "claude", "apricot"]);
+    eventually("it shows as blocked", || {
+        (scratch.seat("claude")["presence"] == "blocked").then_some(())
+    });
+    pane.keys(&["Escape"]);
+    until_read(&scratch, "claude");
+    assert!(!scratch.project.join("built").exists());
+
+    until_wakeable(&scratch, "claude", "hook");
+    pane.keys(&["half a thought"]);
+    scratch.ok(&["send", "claude", "damson"]);
+    until_read(&scratch, "claude");
+    assert_has(&pane.screen(), "half a thought");
+    assert_lacks(&agent.model.requests().pop().unwrap().text, "half a thought");
 }
 
 #[test]
@@ -263,7 +305,7 @@ fn run_starts_a_seated_team_in_worktrees_and_stops_it() {
     let agents = [Vendor::Codex, Vendor::Claude].map(reader);
     let scratch = connected(&agents);
     scratch.git(&["commit", "--quiet", "--allow-empty", "--message", "first"]);
-    let _tmux = Tmux::new(&scratch);
+    let tmux = Tmux::new(&scratch);
     let run = |arguments: &[&str]| {
         Outcome::of(amr(&scratch, arguments).envs(agents.iter().flat_map(Agent::variables)))
             .success()
@@ -280,6 +322,9 @@ fn run_starts_a_seated_team_in_worktrees_and_stops_it() {
         assert_has(&agent.model.requests()[0].text, &format!("shop-{seat}"));
     }
     assert!(scratch.wakes("codex").contains(&"queue sent".to_owned()));
+    let watcher = tmux.shell(&[]);
+    watcher.keys(&[&format!("unset TMUX; {} run --attach", scratch.amr.display()), "Enter"]);
+    watcher.wait_for("1:claude");
     run(&["run", "--stop"]);
     eventually("they have left", || {
         ["codex", "claude"]

@@ -81,9 +81,7 @@ impl Courier {
     /// Confirms the wake or gives up on it, and says whether it did either.
     fn settle(&mut self, room: &mut Room, watch: &Watch, sent: &Attempt) -> Result<bool> {
         let (seat, now) = (&watch.seat, room.now());
-        if watch.window.active_at.is_some_and(|active| active >= sent.at)
-            || watch.news.is_none() && watch.unread == 0
-        {
+        if watch.window.active_at.is_some_and(|active| active > sent.at) {
             self.stuck.remove(seat);
             self.next_probe.remove(seat);
             return room.record_wake(seat, sent.route, WakeResult::Confirmed, "").map(|_| true);

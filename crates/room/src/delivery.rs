@@ -32,7 +32,6 @@ pub struct Watch {
     pub wakes: Wakes,
     /// The highest priority among the mail that it has not been told of.
     pub news: Option<Priority>,
-    pub unread: usize,
     /// The evidence of its `undelivered` alert.
     pub alert: Option<String>,
     /// The latest conversation held from this seat.
@@ -108,7 +107,8 @@ impl Room {
             } else {
                 is_news(index::unshown(&reader))?.then_some(Priority::Normal)
             };
-            let window = view.attendance.window(&seat.name);
+            let mut window = view.attendance.window(&seat.name);
+            window.active_at = window.active_at.max(seat.acted_at);
             // What a hook printed just before the turn broke off may never have reached the model.
             let shown = view.attendance.hooked(&seat.name).and_then(|hooked| hooked.last_shown);
             let was_dropped = shown.is_some_and(|(seq, at)| {
@@ -126,7 +126,6 @@ impl Room {
                 window,
                 wakes: seat.wakes.clone(),
                 news,
-                unread: seat.unread,
                 alert: alert.map(|alert| alert.evidence.clone()),
                 last_conversation: seat.conversations.last().cloned(),
             })

@@ -37,6 +37,8 @@ pub struct Seat {
     pub conversations: Vec<String>,
     pub unread: usize,
     pub wakes: Wakes,
+    /// When it last did something that is on record.
+    pub acted_at: Option<Timestamp>,
 }
 
 keywords!(Scope { Inject = "inject" });
@@ -60,6 +62,10 @@ pub struct Question {
 impl State {
     pub fn apply(&mut self, record: &Record) {
         self.seq = record.seq;
+        let actor = record.by.seat().filter(|_| !matches!(record.event, Event::MailShown { .. }));
+        if let Some(seat) = actor.and_then(|name| self.seat_mut(name)) {
+            seat.acted_at = Some(record.at);
+        }
         match &record.event {
             Event::SeatAdded { seat, ide } => self.seats.push(Seat {
                 name: seat.clone(),
@@ -67,6 +73,7 @@ impl State {
                 conversations: Vec::new(),
                 unread: 0,
                 wakes: Wakes::default(),
+                acted_at: None,
             }),
             Event::SeatIdeChanged { seat, ide } => {
                 if let Some(seat) = self.seat_mut(seat) {

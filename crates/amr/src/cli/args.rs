@@ -134,7 +134,11 @@ pub enum Command {
     #[command(subcommand)]
     Rules(RulesCommand),
     /// Run the listener for POST /inject, and keep deadlines and wakes
-    Serve,
+    Serve {
+        /// The dashboard's port. This version has no dashboard, so it has no effect
+        #[arg(long, value_name = "N", hide = true)]
+        port: Option<u16>,
+    },
     /// Let amr.yaml, exactly as it is now, open its port and run its commands
     Trust,
     /// Add, list and revoke tokens for the listener

@@ -75,7 +75,7 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         Command::Uninstall { ides, dry_run } => init::uninstall(cli, &ides, dry_run),
         Command::Run(args) => team::run(cli, &args),
         Command::Wake { seat, dry_run } => wake::run(cli, &seat, dry_run),
-        Command::Serve => serve::run(cli),
+        Command::Serve { port } => serve::run(cli, port),
         Command::Trust => access::trust(cli),
         Command::Token(command) => access::token(cli, command),
         Command::Courier => Room::open(&cli.place()?)?.map_or(Ok(()), amr_courier::run_until_idle),

@@ -13,7 +13,12 @@ use super::{
 };
 use crate::{listener, mcp};
 
-pub fn run(cli: &mut Invocation) -> Result<()> {
+pub fn run(cli: &mut Invocation, dashboard_port: Option<u16>) -> Result<()> {
+    if dashboard_port.is_some() {
+        output::warn(
+            "This version has no dashboard, so `--port` has no effect. The listener's port is set in amr.yaml.",
+        );
+    }
     let (room, me) = cli.create()?;
     me.require_director("serve the room")?;
     let _only_server = Lock::if_free(&room.folder().join("serve.lock")).ok_or_else(|| {

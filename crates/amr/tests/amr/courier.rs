@@ -157,6 +157,19 @@ fn an_agent_that_falls_silent_while_working_is_not_believed_for_ever() {
 }
 
 #[test]
+fn a_wake_with_no_mail_behind_it_is_not_confirmed_by_itself() {
+    let scratch = scratch();
+    scratch.configure("courier: { confirm_within: 1s }");
+    let _window = Window::open(&scratch, "one");
+    let waiting = waiter(&scratch, "one");
+    scratch.ok(&["wake", "claude"]);
+    woken(waiting);
+    eventually("it is given up on", || {
+        (scratch.wakes("claude") == ["hook sent", "hook unanswered"]).then_some(())
+    });
+}
+
+#[test]
 fn a_wrong_settings_file_is_named_by_doctor_and_trust() {
     let scratch = scratch();
     scratch.write("amr.yaml", "courier:\n  wakes_per_hor: 5\n");
