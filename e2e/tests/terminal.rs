@@ -101,11 +101,11 @@ fn two_windows_of_one_ide_each_get_only_their_own_mail() {
         let scratch = connected([&agent]);
         let tmux = Tmux::new(&scratch);
         let seats = [vendor.id().to_owned(), format!("{}-2", vendor.id())];
-        for seat in &seats {
-            tmux.open(&agent);
+        let panes = seats.each_ref().map(|seat| {
+            let pane = tmux.open(&agent);
             until_wakeable(&scratch, seat, best_route(vendor));
-        }
-        // The second seat goes first, so that it may well be given the first window's thread.
+            pane
+        });
         for round in 0..2 {
             for (seat, fruit) in seats.iter().zip(["apricot", "damson"]).rev() {
                 scratch.ok(&["send", seat, &format!("{fruit}-{round}")]);
@@ -120,10 +120,18 @@ fn two_windows_of_one_ide_each_get_only_their_own_mail() {
             );
             assert_lacks(&last.text, other);
         }
-        assert_eq!(
-            (submissions(&agent), scratch.status()["seats"].as_array().unwrap().len()),
-            (4, 2)
-        );
+        assert_eq!(submissions(&agent), 4);
+
+        // The first window closes. The second goes on, and a new one takes the vacant seat.
+        panes[0].keys(&["/exit", "Enter"]);
+        eventually("the first has left", || {
+            (scratch.seat(&seats[0])["presence"] == "offline").then_some(())
+        });
+        seats.iter().for_each(|seat| drop(scratch.ok(&["send", seat, "again"])));
+        until_read(&scratch, &seats[1]);
+        tmux.open(&agent);
+        until_read(&scratch, &seats[0]);
+        assert_eq!(scratch.status()["seats"].as_array().unwrap().len(), 2);
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use amr_room::{Result, Room, files::Lock};
+use amr_room::{Reach, Result, Room, files::Lock};
 use jiff::Timestamp;
 
 use crate::{ladder::Courier, program};
@@ -34,14 +34,16 @@ pub fn finish() {
     std::mem::forget(WAKING.lock());
 }
 
-/// For a short-lived command: with no agent online there is no courier, yet a configured
-/// command or a resume could still wake one. So this starts `amr courier`, which ends by itself.
+/// For a short-lived command: with no server running there is no courier, yet a seat may still
+/// have a route. So this starts `amr courier`, which ends by itself.
 pub fn hand_over(room: &mut Room) {
-    let powers = room.settings().powers;
-    let can_be_woken =
-        |seat: &String| powers.commands.contains_key(seat) || powers.resumable.contains(seat);
-    let is_needed = !Lock::is_held(&room.folder().join(COURIER_LOCK))
-        && room.seats_to_watch().is_ok_and(|seats| seats.iter().any(can_be_woken));
+    if Lock::is_held(&room.folder().join(COURIER_LOCK)) {
+        return;
+    }
+    let (powers, seats) = (room.settings().powers, room.seats_to_watch().unwrap_or_default());
+    let mut watched = seats.iter().filter_map(|seat| room.watch(seat).ok());
+    let is_needed = watched
+        .any(|watch| !Reach::of(&watch.seat, &watch.ide, &watch.window, &powers).routes.is_empty());
     if let Some(amr) = std::env::current_exe().ok().filter(|_| is_needed) {
         let mut courier = program::command(amr, &Default::default());
         let _ =

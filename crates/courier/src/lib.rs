@@ -11,6 +11,7 @@ mod routes;
 
 pub use keeper::{finish, hand_over, run_until_idle, start};
 pub use ladder::{Step, wake_now};
+pub use routes::call_roll;
 
 /// All that is ever typed or queued. It has no `@`, and no leading `!` or `/`, which terminals'
 /// agents act on; the id keeps a vendor from dropping it as a repeat.

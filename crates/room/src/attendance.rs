@@ -137,17 +137,13 @@ impl Attendance {
 
     /// The caller holds [`Self::lock`].
     pub fn enter(&self, seat: &str, tenant: &Tenant) -> Result<Tenancy> {
-        let dead: Vec<PathBuf> =
-            self.files(seat, "lock").filter(|path| !Lock::is_held(path)).collect();
-        dead.iter().for_each(|path| remove(path));
-        self.files(seat, "waiter")
+        self.files(seat, "lock")
+            .chain(self.files(seat, "waiter"))
             .filter(|path| !Lock::is_held(path))
             .for_each(|path| remove(&path));
-        let is_another_windows = |hooked: Hooked| match &hooked.host {
-            Some(host) if !host.is_shared || dead.is_empty() || !tenant.provisional => {
-                hooked.host != tenant.host
-            }
-            _ => self.tenants(seat).is_empty(),
+        let is_another_windows = |hooked: Hooked| match hooked.host {
+            Some(_) => hooked.host != tenant.host,
+            None => self.tenants(seat).is_empty(),
         };
         if self.hooked(seat).is_some_and(is_another_windows) {
             self.forget_hooks(seat);
@@ -155,10 +151,15 @@ impl Attendance {
         let path = self.file(seat, &format!("{}.lock", files::random_hex(4)));
         // Windows lets nobody read a locked file, so the facts go in a second one.
         save(&path.with_extension("json"), tenant)?;
-        save(&self.file(seat, "last.json"), tenant)?;
+        self.remember(seat, tenant)?;
         let lock = Lock::inherit(&path)?;
         let _ = lock.file().set_modified(SystemTime::UNIX_EPOCH);
         Ok(Tenancy { seat: seat.to_owned(), tenant: tenant.clone(), lock, path })
+    }
+
+    /// Keeps what the seat's routes need for when it has no connection.
+    pub fn remember(&self, seat: &str, tenant: &Tenant) -> Result<()> {
+        save(&self.file(seat, "last.json"), tenant)
     }
 
     /// Moves a provisional connection out of the way of the one whose seat this is.
@@ -176,7 +177,17 @@ impl Attendance {
         let ended = self.connections(seat).filter(|(_, tenant)| {
             tenant.provisional || tenant.conversation.as_deref() == conversation
         });
-        ended.take(1).for_each(|(path, _)| remove(&path));
+        ended.for_each(|(path, _)| remove(&path));
+        self.forget_hooks(seat);
+    }
+
+    /// Conversations that have ended, though their daemon may list them for a while yet.
+    pub fn ended(&self) -> Vec<String> {
+        load(&self.folder.join("ended.json")).unwrap_or_default()
+    }
+
+    pub fn set_ended(&self, conversations: &[String]) -> Result<()> {
+        save(&self.folder.join("ended.json"), &conversations)
     }
 
     pub fn tenants(&self, seat: &str) -> Vec<Tenant> {
@@ -211,6 +222,16 @@ impl Attendance {
             connections.iter().any(|(path, _)| Lock::is_held(&path.with_extension("wait")));
         let hooked = self.hooked(seat);
         let presence = match &hooked {
+            // A daemon may start no server for a window until that window calls one.
+            Some(hooked)
+                if connections.is_empty()
+                    && hooked
+                        .host
+                        .as_ref()
+                        .is_some_and(|host| host.is_shared && host.id.is_alive()) =>
+            {
+                hooked.presence
+            }
             _ if connections.is_empty() => Presence::Offline,
             _ if is_waiting => Presence::Idle,
             Some(hooked) => hooked.presence,

@@ -41,7 +41,9 @@ impl Room {
             && call.client.tenant.host.as_ref().is_some_and(|host| host.is_shared)
         {
             self.attendance.evict(&seat, call.client.tenant.conversation.as_deref());
-            self.attendance.forget_hooks(&seat);
+            let ended: Vec<String> =
+                self.attendance.ended().into_iter().chain(hooked.conversation).collect();
+            self.attendance.set_ended(&ended)?;
             self.store.ring();
             return Ok(None);
         }

@@ -13,6 +13,7 @@ mod minutes;
 mod mirror;
 mod place;
 mod reading;
+mod roll_call;
 mod room;
 pub mod rulebook;
 mod seating;

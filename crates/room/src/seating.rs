@@ -67,44 +67,28 @@ impl Room {
 
     /// The seat that a hook fired for. `None` if it cannot be told, or the IDE is not connected here.
     pub(crate) fn seat_of_hook(&mut self, client: &Client) -> Result<Option<String>> {
-        if let Some(seat) = self.peek(|view| Ok(view.known_seat_of_hook(client)))? {
+        let known = self.peek(|view| Ok(view.known_seat_of_hook(client)))?;
+        if let Some(seat) = known.filter(|seat| {
+            self.attendance.hooked(seat).is_some_and(|hooked| hooked.host == client.tenant.host)
+        }) {
             return self.record_seat(&seat, client).map(|()| Some(seat));
         }
         let _seating = self.attendance.lock()?;
+        self.seat_window(client)
+    }
+
+    /// The caller holds the seating lock.
+    pub(crate) fn seat_window(&mut self, client: &Client) -> Result<Option<String>> {
         let seat = self.peek(|view| {
             Ok(view.known_seat_of_hook(client).or_else(|| view.free_seat_for_hook(client)))
         })?;
         seat.map(|seat| self.claim(&seat, client).map(|()| seat)).transpose()
     }
 
-    /// Gives a seat that has no conversation yet the first of `open` that no window has.
-    /// This is how a Codex window that was never prompted gets one.
-    pub fn adopt_conversation(&mut self, seat: &str, open: &[String]) -> Result<Option<String>> {
-        let _seating = self.attendance.lock()?;
-        let window = self.attendance.window(seat);
-        let (ide, conversation) = self.peek(|view| {
-            let held = view
-                .state
-                .seats
-                .iter()
-                .filter(|other| other.name != seat && !view.is_vacant(other));
-            let taken: Vec<String> =
-                held.filter_map(|other| view.attendance.window(&other.name).conversation).collect();
-            let seat = view.state.find_seat(seat)?;
-            let free = open.iter().filter(|id| !taken.contains(id));
-            let free = free.min_by_key(|id| !seat.conversations.contains(id)).cloned();
-            Ok((seat.ide.clone(), window.conversation.clone().or(free)))
-        })?;
-        if conversation.is_some() {
-            let tenant = Tenant { conversation: conversation.clone(), ..window.tenant };
-            self.claim(seat, &Client { ide, tenant, ..Client::default() })?;
-        }
-        Ok(conversation)
-    }
-
     /// Keeps other windows out of the seat until this one's server arrives in it.
     fn claim(&mut self, seat: &str, client: &Client) -> Result<()> {
         self.record_seat(seat, client)?;
+        self.attendance.remember(seat, &client.tenant)?;
         let Tenant { host, conversation, .. } = client.tenant.clone();
         let earlier = self.attendance.hooked(seat).filter(|hooked| hooked.host == host);
         self.attendance
@@ -168,6 +152,7 @@ impl View<'_> {
             .seat_hosted_with(client)
             .or_else(|| self.seat_in_conversation(client).filter(is_not_anothers))
             .or_else(|| previous.filter(is_not_anothers))
+            .or_else(|| self.seat_under_same_daemon(client).filter(|_| client.tenant.provisional))
             .or_else(|| {
                 Some(&self.seats_named_after(&client.ide).find(|seat| self.is_vacant(seat))?.name)
             });
@@ -185,8 +170,18 @@ impl View<'_> {
             self.seat_asked_for(client).and_then(|named| self.named_seat(named, &client.ide).ok());
         // A conversation resumed in a second window is that window's now.
         let is_not_another_windows = |seat: &&str| {
+            let held = self.attendance.hooked(seat).filter(|hooked| {
+                hooked.host.as_ref().is_some_and(|host| host.is_shared && host.id.is_alive())
+            });
+            let is_ours =
+                held.is_none_or(|hooked| hooked.conversation == client.tenant.conversation);
             host.is_none()
-                || self.attendance.tenants(seat).iter().all(|tenant| tenant.host.as_ref() == host)
+                || is_ours
+                    && self
+                        .attendance
+                        .tenants(seat)
+                        .iter()
+                        .all(|tenant| tenant.host.as_ref() == host)
         };
         let by_conversation = || self.seat_in_conversation(client).filter(is_not_another_windows);
         let found = self.seat_hosted_with(client).map(str::to_owned).or(named);
@@ -243,6 +238,16 @@ impl View<'_> {
         Some(&served.or_else(hooked)?.name)
     }
 
+    /// A daemon's server says nothing of its window until it is called, and may be for one that
+    /// has a seat already. So it waits in a seat of that daemon's, and takes no new one.
+    fn seat_under_same_daemon(&self, client: &Client) -> Option<&str> {
+        let host = client.tenant.host.as_ref().filter(|host| host.is_shared);
+        let is_same = |seat: &&Seat| {
+            !self.is_vacant(seat) && self.attendance.window(&seat.name).tenant.host.as_ref() == host
+        };
+        Some(&self.seats_of(&client.ide).filter(|_| host.is_some()).find(is_same)?.name)
+    }
+
     fn seat_in_conversation(&self, client: &Client) -> Option<&str> {
         let id = client.tenant.conversation.as_ref()?;
         Some(
@@ -256,7 +261,7 @@ impl View<'_> {
     }
 
     fn is_vacant(&self, seat: &Seat) -> bool {
-        let claimant = || Host::own_id(self.attendance.hooked(&seat.name)?.host.as_ref());
+        let claimant = || Some(self.attendance.hooked(&seat.name)?.host?.id);
         self.attendance.tenants(&seat.name).is_empty()
             && !claimant().is_some_and(|id| id.is_alive())
     }

@@ -52,6 +52,7 @@ impl Invocation {
             ancestors: process::ancestors().map(|process| process.id).collect(),
         };
         room.last_seq()?;
+        amr_courier::call_roll(&mut room);
         let room = self.room.insert(room);
         let owner = room.owner_of(&shell)?;
         Ok((room, owner))

@@ -14,6 +14,9 @@ use crate::render::{self, BUDGET, Reply};
 const STATUS_ID: &str = "status";
 
 pub fn call(room: &mut Room, me: &Actor, tool: &str, arguments: &Arguments) -> Result<Reply> {
+    if matches!(tool, "status" | "convene") {
+        amr_courier::call_roll(room);
+    }
     match tool {
         "status" => status(room, me, 0),
         "inbox" => Ok(render::inbox(me, room.inbox(me, BUDGET)?)),

@@ -1,6 +1,6 @@
 //! One client's hold on the room and on its seat.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use amr_ide::{Profile, ide_of_client};
 use amr_room::{Client, Place, Result, Room, Tenancy};
@@ -21,12 +21,13 @@ pub struct Connection {
     origin: Origin,
     /// Opened on first use, so that a fault in it reaches the model as a tool error.
     room: Option<Room>,
-    tenancy: Option<Tenancy>,
+    /// By conversation, where a daemon sends several windows' calls through one server.
+    tenancies: HashMap<Option<String>, Option<Tenancy>>,
 }
 
 impl Connection {
     pub fn new(options: Options) -> Self {
-        Self { options, origin: Origin::find(), room: None, tenancy: None }
+        Self { options, origin: Origin::find(), room: None, tenancies: HashMap::new() }
     }
 
     pub fn is_wanted_here(&self) -> bool {
@@ -53,7 +54,14 @@ impl Connection {
             }
         };
         let room = self.room.insert(room);
-        let tenancy = room.take_seat(&client, &mut self.tenancy)?;
+        let is_shared = client.tenant.host.as_ref().is_some_and(|host| host.is_shared);
+        let key = client.tenant.conversation.clone().filter(|_| is_shared);
+        if !self.tenancies.contains_key(&key) {
+            // The first conversation to be named takes over the provisional hold.
+            let provisional = self.tenancies.remove(&None).flatten();
+            self.tenancies.insert(key.clone(), provisional);
+        }
+        let tenancy = room.take_seat(&client, self.tenancies.entry(key).or_default())?;
         Ok((room, tenancy))
     }
 
@@ -71,7 +79,7 @@ impl Connection {
 
     pub fn close(&mut self) {
         if let Some(room) = &mut self.room {
-            room.leave_seat(self.tenancy.take());
+            self.tenancies.drain().for_each(|(_, tenancy)| room.leave_seat(tenancy));
             // The next process to open the room mends the derived files if this fails.
             let _ = room.mirror_changes();
         }

@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use amr_room::{Presence, Room, Watch};
+use amr_room::{Place, Presence, Room, Tenant, Watch};
 use serde_json::{Value, json};
 
 use super::{Hold, Send};
 use crate::program;
 
+const IDE: &str = "codex";
+
 pub fn prepare(room: &mut Room, watch: &Watch) -> Result<Send, Hold> {
-    let thread = match &watch.window.conversation {
-        Some(thread) => thread.clone(),
-        None => unprompted_thread(room, watch)?,
-    };
+    call_roll(room);
+    let window = room.watch(&watch.seat).map_err(|refusal| refusal.cause)?.window;
+    let thread = window.conversation.filter(|_| window.presence != Presence::Offline);
+    let thread = thread.ok_or_else(|| "Codex lists no open thread for it".to_owned())?;
     // A message queued now would start a turn later, even if the mail has been read by then.
     if status(watch, &thread).is_some_and(|status| status != Presence::Idle) {
         return Err(Hold::NotNow("the agent is busy".into()));
@@ -35,7 +37,8 @@ pub fn observe(watch: &Watch) -> Option<Presence> {
 /// What the daemon says of the thread, if the thread is the daemon's.
 fn status(watch: &Watch, thread: &str) -> Option<Presence> {
     watch.window.tenant.host.as_ref().filter(|host| host.is_shared)?;
-    let reply = connect(watch).ok()?("thread/read", json!({ "threadId": thread })).ok()?;
+    let reply =
+        connect(&watch.window.tenant).ok()?("thread/read", json!({ "threadId": thread })).ok()?;
     let status = &reply["thread"]["status"];
     let waits_for_a_person =
         status["activeFlags"].as_array().is_some_and(|flags| !flags.is_empty());
@@ -46,42 +49,43 @@ fn status(watch: &Watch, thread: &str) -> Option<Presence> {
     })
 }
 
-/// Until its first prompt, a window tells its thread's id to nobody but the daemon.
-fn unprompted_thread(room: &mut Room, watch: &Watch) -> Result<String, String> {
-    let mut ask = connect(watch)?;
-    let mut open = Vec::new();
-    for id in ask("thread/loaded/list", json!({}))?["data"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
-    {
-        let thread = ask("thread/read", json!({ "threadId": id }))?["thread"].take();
-        let folder = thread["cwd"].as_str().unwrap_or_default();
+/// Asks Codex's daemon, if one is running, which windows are open in this project.
+pub fn call_roll(room: &mut Room) {
+    let Ok(Some(daemon)) = room.daemon_of(IDE) else { return };
+    let place = room.place().clone();
+    // Without an answer the seats stay as they are, and the queue route says what is wrong.
+    let _ = room.call_roll(IDE, &daemon, || open_threads(&daemon, &place).ok());
+}
+
+fn open_threads(daemon: &Tenant, place: &Place) -> Result<Vec<(String, String)>, String> {
+    let (mut ask, mut open) = (connect(daemon)?, Vec::new());
+    let loaded = ask("thread/loaded/list", json!({}))?;
+    for id in loaded["data"].as_array().ok_or("it gave no list")?.iter().filter_map(Value::as_str) {
+        let reply = ask("thread/read", json!({ "threadId": id }))?;
+        let (thread, folder) =
+            (&reply["thread"], reply["thread"]["cwd"].as_str().unwrap_or_default());
         if thread["parentThreadId"].is_null()
             && thread["ephemeral"] != true
-            && room.place().holds(Path::new(folder))
+            && place.holds(Path::new(folder))
         {
-            open.push((folder != watch.window.tenant.folder, id.to_owned()));
+            open.push((id.to_owned(), folder.to_owned()));
         }
     }
     open.sort();
-    let open: Vec<String> = open.into_iter().map(|(_, id)| id).collect();
-    let adopted = room.adopt_conversation(&watch.seat, &open).map_err(|refusal| refusal.cause)?;
-    adopted.ok_or_else(|| "Codex lists no open thread for it".to_owned())
+    Ok(open)
 }
 
 type Ask = Box<dyn FnMut(&str, Value) -> Result<Value, String>>;
 
 #[cfg(unix)]
-fn connect(watch: &Watch) -> Result<Ask, String> {
+fn connect(daemon: &Tenant) -> Result<Ask, String> {
     use std::{os::unix::net::UnixStream, time::Duration};
 
     fn unreachable(error: impl std::fmt::Display) -> String {
         format!("Codex's daemon cannot be reached: {error}")
     }
 
-    let path = super::settings_folder(watch)
+    let path = super::settings_folder(IDE, daemon)
         .unwrap_or_default()
         .join("app-server-control/app-server-control.sock");
     // The link leads to a path that is short enough for a socket.
@@ -107,6 +111,6 @@ fn connect(watch: &Watch) -> Result<Ask, String> {
 }
 
 #[cfg(not(unix))]
-fn connect(_: &Watch) -> Result<Ask, String> {
+fn connect(_: &Tenant) -> Result<Ask, String> {
     Err("on this system a Codex window can be woken only after its first prompt".to_owned())
 }

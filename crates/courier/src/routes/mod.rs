@@ -8,10 +8,11 @@ mod tmux;
 use std::{env, fs, path::PathBuf, process::Command};
 
 use amr_ide::Profile;
-use amr_room::{Host, Presence, Room, Watch};
+use amr_room::{Host, Presence, Room, Tenant, Watch};
 use amr_secretary::{Powers, Route};
 use serde_json::Value;
 
+pub use self::codex::call_roll;
 use crate::program;
 
 /// Why a route will not send.
@@ -112,7 +113,8 @@ pub fn observe(watch: &Watch) -> Option<Presence> {
 fn read_status_file(profile: &Profile, watch: &Watch) -> Option<Presence> {
     let (file, host) =
         (profile.status_file.as_ref()?, Host::own_id(watch.window.tenant.host.as_ref())?);
-    let path = settings_folder(watch)?.join(file.path.replace("{pid}", &host.pid.to_string()));
+    let path = settings_folder(&watch.ide, &watch.window.tenant)?
+        .join(file.path.replace("{pid}", &host.pid.to_string()));
     let status: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
     let meanings = [
         (&file.idle, Presence::Idle),
@@ -122,8 +124,8 @@ fn read_status_file(profile: &Profile, watch: &Watch) -> Option<Presence> {
     meanings.into_iter().find(|(word, _)| status[&file.key] == **word).map(|(_, presence)| presence)
 }
 
-fn settings_folder(watch: &Watch) -> Option<PathBuf> {
-    let variable = |name: &str| watch.window.tenant.variables.get(name).cloned();
+fn settings_folder(ide: &str, tenant: &Tenant) -> Option<PathBuf> {
+    let variable = |name: &str| tenant.variables.get(name).cloned();
     let home = variable("HOME").map(PathBuf::from).or_else(env::home_dir)?;
-    Some(Profile::get(&watch.ide)?.settings_folder(&home, variable))
+    Some(Profile::get(ide)?.settings_folder(&home, variable))
 }
