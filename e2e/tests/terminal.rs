@@ -122,15 +122,14 @@ fn two_windows_of_one_ide_each_get_only_their_own_mail() {
         }
         assert_eq!(submissions(&agent), 4);
 
-        // The first window closes. The second goes on, and a new one takes the vacant seat.
-        panes[0].keys(&["/exit", "Enter"]);
-        eventually("the first has left", || {
-            (scratch.seat(&seats[0])["presence"] == "offline").then_some(())
-        });
-        seats.iter().for_each(|seat| drop(scratch.ok(&["send", seat, "again"])));
-        until_read(&scratch, &seats[1]);
+        // Both close, and one starts again at once, while Codex still has their threads loaded.
+        panes.iter().for_each(|pane| pane.keys(&["/exit", "Enter"]));
+        let commands = || tmux.run(&["list-panes", "-a", "-F", "#{pane_current_command}"]);
+        eventually("both have exited", || (commands() == "bash\nbash\n").then_some(()));
+        assert_has(&scratch.ok(&["send", &seats[0], "again"]), "is offline");
         tmux.open(&agent);
         until_read(&scratch, &seats[0]);
+        assert_lacks(&agent.model.requests().pop().unwrap().text, "apricot");
         assert_eq!(scratch.status()["seats"].as_array().unwrap().len(), 2);
     }
 }

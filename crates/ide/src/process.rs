@@ -1,6 +1,6 @@
 //! Other processes: which are alive, and what they descend from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
@@ -42,6 +42,44 @@ impl Process {
     }
 }
 
+/// A process that is no relation of this one.
+pub struct Running {
+    pub arguments: Vec<String>,
+    pub folder: Option<PathBuf>,
+    /// In Unix seconds.
+    pub started: u64,
+}
+
+/// Every live process of this name.
+pub fn running(name: &str) -> Vec<Running> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
+    let is_named = |process: &&sysinfo::Process| {
+        process.status() != ProcessStatus::Zombie
+            && Path::new(process.name()).file_stem().is_some_and(|stem| stem == name)
+    };
+    let pids: Vec<Pid> =
+        system.processes().values().filter(is_named).map(sysinfo::Process::pid).collect();
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&pids),
+        false,
+        wanted.with_cmd(UpdateKind::Always).with_cwd(UpdateKind::Always),
+    );
+    let found = pids.iter().filter_map(|pid| system.process(*pid));
+    found
+        .map(|process| Running {
+            arguments: arguments(process),
+            folder: process.cwd().map(Into::into),
+            started: process.start_time(),
+        })
+        .collect()
+}
+
+fn arguments(process: &sysinfo::Process) -> Vec<String> {
+    process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect()
+}
+
 /// This process's parent, then that one's, and so on.
 pub fn ancestors() -> impl Iterator<Item = Process> {
     lineage(std::process::id()).skip(1)
@@ -64,11 +102,7 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = Process> {
         Some(Process {
             id: ProcessId { pid: pid.as_u32(), started: started(process) },
             name: process.name().to_string_lossy().into_owned(),
-            arguments: process
-                .cmd()
-                .iter()
-                .map(|word| word.to_string_lossy().into_owned())
-                .collect(),
+            arguments: arguments(process),
             program: process.exe().map(Into::into),
         })
     });

@@ -104,6 +104,12 @@ fn respond(
     let input = read_input().or_else(|| options.event.as_ref().map(|_| Value::Null))?;
     let firing = dialect.read(&input, options.event.as_deref())?;
     let (mut room, client) = enter(profile, options, &input, firing.conversation.clone())?;
+    if firing.moment == Moment::Start
+        && client.tenant.host.as_ref().is_some_and(|host| host.is_shared)
+    {
+        // This may be a restart, whose seat the closed window still seems to hold.
+        amr_courier::call_roll(&mut room);
+    }
     let text = text_for(&mut room, client, &firing);
     Some(print(dialect.write(&firing, text.as_deref())?))
 }
