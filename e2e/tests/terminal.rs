@@ -318,6 +318,7 @@ fn run_starts_a_seated_team_in_worktrees_and_stops_it() {
             .success()
     };
     run(&["run", "codex", "claude", "--worktrees", "--yes"]);
+    assert_lacks(&scratch.status().to_string(), "offline");
     assert_has(&run(&["run", "--list"]), "codex, claude.");
     until_wakeable(&scratch, "codex", "tmux");
     until_wakeable(&scratch, "claude", "hook");

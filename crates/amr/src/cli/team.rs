@@ -4,6 +4,7 @@ use std::{
     env,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    time::{Duration, Instant},
 };
 
 use amr_ide::Profile;
@@ -17,6 +18,8 @@ use super::{
     invocation::Invocation,
     output::{self, say},
 };
+
+const START_UP: Duration = Duration::from_secs(25);
 
 pub fn run(cli: &mut Invocation, args: &Run) -> Result<()> {
     let (room, me) = cli.create()?;
@@ -91,6 +94,7 @@ fn start(cli: &mut Invocation, args: &Run, session: &str, mut taken: Vec<String>
     let online =
         room.status(&me)?.seats.into_iter().filter(|seat| seat.presence != Some(Presence::Offline));
     taken.extend(online.map(|seat| seat.name));
+    let before = taken.len();
     for (profile, program) in team {
         let seat = cli.create()?.0.reserve_another_seat(&profile.id, &taken)?;
         let checkout = if args.worktrees {
@@ -135,7 +139,31 @@ fn start(cli: &mut Invocation, args: &Run, session: &str, mut taken: Vec<String>
         })?;
         taken.push(seat);
     }
-    Ok(())
+    wait_until_seated(cli, &taken[before..])
+}
+
+/// So that an `amr meet` straight afterwards finds the whole team.
+fn wait_until_seated(cli: &mut Invocation, team: &[String]) -> Result<()> {
+    let (room, me) = cli.create()?;
+    let (listener, start) = (room.listen()?, Instant::now());
+    loop {
+        let seats = room.status(&me)?.seats;
+        let absent = seats
+            .iter()
+            .filter(|seat| team.contains(&seat.name) && seat.presence == Some(Presence::Offline));
+        let absent: Vec<&str> = absent.map(|seat| seat.name.as_str()).collect();
+        match START_UP.checked_sub(start.elapsed()) {
+            _ if absent.is_empty() => return Ok(()),
+            Some(left) => listener.wait(Some(left)),
+            None => {
+                let absent = absent.join(", ");
+                output::warn(&format!(
+                    "Not seated yet: {absent}. An IDE may be asking you to sign in or to trust the folder; `amr run --attach` shows it."
+                ));
+                return Ok(());
+            }
+        }
+    }
 }
 
 fn program_of(name: &str) -> Result<(&'static Profile, PathBuf)> {
