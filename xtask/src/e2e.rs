@@ -2,6 +2,8 @@
 
 use std::{
     env,
+    ffi::OsStr,
+    fs,
     io::{BufRead, BufReader},
     process::{Command, Stdio},
 };
@@ -10,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{install, target, workspace};
 
-pub const SUITES: &[&str] = &["clis", "terminal"];
+pub const SUITES: &[&str] = &["clis", "terminal", "dashboard"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let (suites, filters) = match arguments.split_first() {
@@ -22,63 +24,110 @@ pub fn run(arguments: &[String]) -> Result<()> {
         "the suites are: {}",
         SUITES.join(", ")
     );
-    ensure!(
-        cfg!(target_os = "linux"),
-        "the suites isolate vendor CLIs with Linux namespaces, so they need Linux"
-    );
-
-    install::system_programs(&[("ip", "iproute2"), ("unshare", "util-linux"), ("tmux", "tmux")])?;
-    let node = install::node()?;
-    let packages = install::npm_packages("e2e/clis", &node)?;
-    let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-    let mut test = vec![
-        "test",
-        "--locked",
-        "--workspace",
-        "--no-fail-fast",
-        "--features",
-        "amr-e2e/real-programs",
-    ];
-    test.extend(suites.iter().flat_map(|suite| ["--test", suite]));
-    crate::run(
-        Command::new(&cargo)
-            .args(["build", "--locked", "--workspace", "--bin", "amr"])
-            .current_dir(workspace()),
-    )?;
-    crate::run(Command::new(&cargo).args(&test).arg("--no-run").current_dir(workspace()))?;
-
-    // Its own PID namespace too, so that no daemon which a CLI starts outlives the run.
-    let mut isolated = Command::new("unshare");
-    isolated.args(["--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]);
-    isolated.args(["sh", "-c", "ip link set lo up && \"$@\"", "sh"]);
-    isolated.arg(&cargo).args(&test).args(["--offline", "--", "--test-threads=1"]).args(filters);
-    isolated
-        .env("RUST_BACKTRACE", "0")
-        .env("AMR_E2E_AMR", target().join("debug/amr"))
-        .env("AMR_E2E_NODE", node)
-        .env("AMR_E2E_PACKAGES", packages);
-    let mut runner = isolated
-        .current_dir(workspace())
-        .stdout(Stdio::piped())
-        .spawn()
-        .context("cannot start unshare")?;
-
-    let (mut passed, mut failed) = (0, 0);
-    for line in BufReader::new(runner.stdout.take().context("no output")?).lines() {
-        let line = line?;
-        println!("{line}");
-        if line.starts_with("test result:") {
-            passed += count_before(&line, "passed;");
-            failed += count_before(&line, "failed;");
-        }
+    prepare()?;
+    let (mut passed, mut failed, mut all_ran) = (0, 0, true);
+    for suite in suites {
+        let runner = if suite == "dashboard" {
+            browser_tests(filters)?
+        } else {
+            vendor_tests(suite, filters)?
+        };
+        let count = count_tests(runner)?;
+        (passed, failed) = (passed + count.passed, failed + count.failed);
+        all_ran &= count.exited_well && count.passed > 0;
     }
-    let status = runner.wait()?;
     println!("{passed} passed, {failed} failed");
-    ensure!(status.success() && passed > 0, "the suites did not pass");
+    ensure!(all_ran, "the suites did not pass");
     Ok(())
 }
 
-fn count_before(line: &str, word: &str) -> u32 {
-    let words: Vec<&str> = line.split(' ').collect();
-    words.windows(2).find(|pair| pair[1] == word).and_then(|pair| pair[0].parse().ok()).unwrap_or(0)
+pub fn screenshot() -> Result<()> {
+    prepare()?;
+    crate::run(node_with_browser()?.args(["e2e/dashboard/screenshot.js", "docs/dashboard.png"]))
+}
+
+fn prepare() -> Result<()> {
+    ensure!(
+        cfg!(target_os = "linux"),
+        "the suites isolate what they run with Linux namespaces, so they need Linux"
+    );
+    install::system_programs(&[("ip", "iproute2"), ("unshare", "util-linux")])?;
+    crate::run(
+        Command::new(cargo())
+            .args(["build", "--locked", "--workspace", "--bin", "amr"])
+            .current_dir(workspace()),
+    )
+}
+
+fn cargo() -> std::ffi::OsString {
+    env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
+}
+
+/// In its own PID namespace too, so that no daemon which it starts outlives the run.
+fn isolated(program: impl AsRef<OsStr>) -> Command {
+    let mut isolated = Command::new("unshare");
+    isolated.args(["--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]);
+    isolated.args(["sh", "-c", "ip link set lo up && \"$@\"", "sh"]).arg(program);
+    isolated.env("AMR_E2E_AMR", target().join("debug/amr")).current_dir(workspace());
+    isolated
+}
+
+fn vendor_tests(suite: &str, filters: &[String]) -> Result<Command> {
+    install::system_programs(&[("tmux", "tmux")])?;
+    let node = install::node()?;
+    let packages = install::npm_packages("e2e/clis", &node)?;
+    let test =
+        ["test", "--locked", "--workspace", "--features", "amr-e2e/real-programs", "--test", suite];
+    crate::run(Command::new(cargo()).args(test).arg("--no-run").current_dir(workspace()))?;
+    let mut runner = isolated(cargo());
+    runner.args(test).args(["--offline", "--", "--test-threads=1"]).args(filters);
+    runner.env("RUST_BACKTRACE", "0").env("AMR_E2E_NODE", node).env("AMR_E2E_PACKAGES", packages);
+    Ok(runner)
+}
+
+fn browser_tests(filters: &[String]) -> Result<Command> {
+    let mut runner = node_with_browser()?;
+    runner.args(["--test", "--test-concurrency=1", "--test-reporter=tap"]);
+    runner.args(filters.iter().map(|filter| format!("--test-name-pattern={filter}")));
+    runner.arg("e2e/dashboard/*.test.js");
+    Ok(runner)
+}
+
+fn node_with_browser() -> Result<Command> {
+    install::system_programs(&[("chromium", "chromium fonts-inter fonts-dejavu-core")])?;
+    let (node, screens) = (install::node()?, target().join("e2e/screens"));
+    let packages = install::npm_packages("e2e/dashboard", &node)?;
+    fs::create_dir_all(&screens)?;
+    let mut command = isolated(node.join("node"));
+    command
+        .env("AMR_E2E_BROWSER_PACKAGES", packages)
+        .env("AMR_E2E_SCREENS", screens)
+        .env("AMR_E2E_CHROMIUM", which::which("chromium")?);
+    Ok(command)
+}
+
+#[derive(Default)]
+struct Count {
+    passed: u32,
+    failed: u32,
+    exited_well: bool,
+}
+
+/// Passes the runner's output on, and reads its own count from it.
+fn count_tests(mut runner: Command) -> Result<Count> {
+    let mut runner = runner.stdout(Stdio::piped()).spawn().context("cannot start unshare")?;
+    let mut count = Count::default();
+    for line in BufReader::new(runner.stdout.take().context("no output")?).lines() {
+        let line = line?;
+        println!("{line}");
+        let (passed, failed) = match line.split(' ').collect::<Vec<_>>()[..] {
+            ["test", "result:", _, passed, "passed;", failed, "failed;", ..] => (passed, failed),
+            ["#", "pass", passed] => (passed, "0"),
+            ["#", "fail", failed] => ("0", failed),
+            _ => continue,
+        };
+        count.passed += passed.parse::<u32>()?;
+        count.failed += failed.parse::<u32>()?;
+    }
+    Ok(Count { exited_well: runner.wait()?.success(), ..count })
 }

@@ -13,10 +13,10 @@ use crate::{run, target, workspace};
 const NODE_MAJOR: u32 = 22;
 const NODE_PIN: &str = "nodejs=22.12.0";
 
-/// Installs the Debian package of each program that is missing.
+/// Installs the Debian packages of each program that is missing.
 pub fn system_programs(wanted: &[(&str, &str)]) -> Result<()> {
     let missing = wanted.iter().filter(|(program, _)| which::which(program).is_err());
-    let packages: Vec<&str> = missing.map(|(_, package)| *package).collect();
+    let packages: Vec<&str> = missing.flat_map(|(_, packages)| packages.split(' ')).collect();
     if packages.is_empty() {
         return Ok(());
     }

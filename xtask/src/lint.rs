@@ -1,4 +1,4 @@
-//! Lints and type-checks the JavaScript.
+//! Lints all JavaScript and CSS, and type-checks the JavaScript that ships.
 
 use std::process::Command;
 
@@ -10,7 +10,7 @@ pub fn javascript() -> Result<()> {
     let node = install::node()?;
     let packages = install::npm_packages("xtask/js", &node)?;
     let listed = Command::new("git")
-        .args(["ls-files", "--cached", "--others", "--exclude-standard", "*.js"])
+        .args(["ls-files", "--cached", "--others", "--exclude-standard", "*.js", "*.css"])
         .current_dir(workspace())
         .output()?;
     let listed = String::from_utf8(listed.stdout)?;
@@ -36,5 +36,5 @@ pub fn javascript() -> Result<()> {
     run(tsc
         .args(["--types", "node", "--typeRoots"])
         .arg(packages.join("@types"))
-        .args(listed.lines()))
+        .args(listed.lines().filter(|path| path.starts_with("crates/") && path.ends_with(".js"))))
 }

@@ -22,8 +22,9 @@ fn do_chore() -> Result<()> {
     match arguments.split_first() {
         Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
         Some((chore, [])) if chore == "lint-js" => lint::javascript(),
+        Some((chore, [])) if chore == "screenshot" => e2e::screenshot(),
         _ => bail!(
-            "usage: cargo xtask lint-js | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | screenshot | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }

@@ -7,18 +7,19 @@ use std::{
 };
 
 use amr_room::{Outgoing, Room};
-use amr_secretary::{Actor, Priority, Refusal, limits, rules::Keyword, words};
+use amr_secretary::{Actor, Priority, limits, rules::Keyword, words};
 use axum::{
     Json, Router,
-    body::{Body, to_bytes},
+    body::Body,
     extract::State,
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::post,
 };
 use serde_json::{Value, json};
 
-const BODY_BYTES: usize = 1024 * 1024;
+use crate::http::{self, Rejection};
+
 const MINUTE: Duration = Duration::from_secs(60);
 
 struct Desk {
@@ -29,16 +30,10 @@ struct Desk {
 
 type Shared = Arc<Mutex<Desk>>;
 
-/// A request that stored nothing.
-struct Rejection {
-    status: StatusCode,
-    refusal: Refusal,
-    field: Option<&'static str>,
-}
-
 pub fn router(room: Room) -> Router {
-    let unknown =
-        || async { reject(StatusCode::NOT_FOUND, "There is no such route.", "Use POST /inject.") };
+    let unknown = || async {
+        Rejection::new(StatusCode::NOT_FOUND, "There is no such route.", "Use POST /inject.")
+    };
     Router::new()
         .route("/inject", post(inject))
         .fallback(unknown)
@@ -50,36 +45,25 @@ async fn inject(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Rejection> {
-    let text = |name| headers.get(name).map(|value| value.as_bytes().escape_ascii().to_string());
-    let (authorization, key) = (text("authorization").unwrap_or_default(), text("idempotency-key"));
+    let key = headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
     // Read even for a stranger, so that the client sees the refusal and not a reset.
-    let body = to_bytes(body, BODY_BYTES).await;
+    let body = http::read_body(body).await;
     let stored = tokio::task::spawn_blocking(move || {
         let mut desk = desk.lock().unwrap_or_else(PoisonError::into_inner);
-        let sender = desk.admit(&authorization)?;
-        let body = body.map_err(|_| {
-            reject(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                "The body is over the limit of 1 MiB.",
-                "Send less.",
-            )
-        })?;
-        desk.store(&sender, Outgoing { key, ..parse(&body)? })
+        let sender = desk.admit(http::bearer(&headers).unwrap_or_default())?;
+        desk.store(&sender, Outgoing { key, ..parse(&body?)? })
     });
     let id = stored.await.map_err(|_| {
-        reject(StatusCode::INTERNAL_SERVER_ERROR, "The request failed.", "Try again.")
+        Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, "The request failed.", "Try again.")
     })??;
     Ok((StatusCode::ACCEPTED, Json(json!({ "id": id }))).into_response())
 }
 
 impl Desk {
-    fn admit(&mut self, authorization: &str) -> Result<Actor, Rejection> {
-        let token = authorization
-            .split_once(' ')
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        let sender = self.room.bearer(token.map_or("", |(_, token)| token.trim())).map_err(unavailable)?.ok_or_else(|| {
+    fn admit(&mut self, token: &str) -> Result<Actor, Rejection> {
+        let sender = self.room.bearer(token).map_err(Rejection::unavailable)?.ok_or_else(|| {
             let remedy = "Send `Authorization: Bearer TOKEN`, with one from `amr token add NAME --scope inject`.";
-            reject(StatusCode::UNAUTHORIZED, "The token is missing, wrong or revoked.", remedy)
+            Rejection::new(StatusCode::UNAUTHORIZED, "The token is missing, wrong or revoked.", remedy)
         })?;
         let limit = self.room.settings().requests_per_minute;
         let (since, count) = self.spent.entry(sender.to_string()).or_insert((Instant::now(), 0));
@@ -89,7 +73,7 @@ impl Desk {
         *count += 1;
         if *count > limit {
             let cause = format!("This token has made its {limit} requests for this minute.");
-            return Err(reject(
+            return Err(Rejection::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 &cause,
                 "Wait, or raise `orchestrator.requests_per_minute`.",
@@ -108,20 +92,20 @@ impl Desk {
         key.map_err(wrong(StatusCode::BAD_REQUEST, "Idempotency-Key"))?;
         self.room
             .check_address(sender, &outgoing.to)
-            .map_err(unavailable)?
+            .map_err(Rejection::unavailable)?
             .map_err(wrong(StatusCode::NOT_FOUND, "to"))?;
         let is_repeat = outgoing
             .key
             .as_ref()
             .map_or(Ok(false), |key| self.room.has_sent(sender, key))
-            .map_err(unavailable)?;
+            .map_err(Rejection::unavailable)?;
         let sent = self.room.send(sender, outgoing);
         Ok(sent
             .map_err(|refusal| {
                 if is_repeat {
                     wrong(StatusCode::CONFLICT, "Idempotency-Key")(refusal)
                 } else {
-                    unavailable(refusal)
+                    Rejection::unavailable(refusal)
                 }
             })?
             .id)
@@ -131,13 +115,13 @@ impl Desk {
 fn parse(body: &[u8]) -> Result<Outgoing, Rejection> {
     let wrong = |field, wanted: &str| Rejection {
         field: Some(field),
-        ..reject(
+        ..Rejection::new(
             StatusCode::BAD_REQUEST,
             &format!("`{field}` must be {wanted}."),
             r#"For example: {"message": "…", "priority": "high", "to": "codex"}."#,
         )
     };
-    let json = serde_json::from_slice::<Value>(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(body));
+    let json = serde_json::from_slice::<Value>(body);
     let json = json
         .ok()
         .filter(Value::is_object)
@@ -161,27 +145,4 @@ fn parse(body: &[u8]) -> Result<Outgoing, Rejection> {
         Rejection { status: StatusCode::PAYLOAD_TOO_LARGE, refusal, field: Some("message") }
     })?;
     Ok(Outgoing { priority, ..Outgoing::new(to, message) })
-}
-
-fn reject(status: StatusCode, cause: &str, remedy: &str) -> Rejection {
-    Rejection { status, refusal: Refusal::new(cause, remedy), field: None }
-}
-
-fn unavailable(refusal: Refusal) -> Rejection {
-    Rejection { status: StatusCode::SERVICE_UNAVAILABLE, refusal, field: None }
-}
-
-impl IntoResponse for Rejection {
-    fn into_response(self) -> Response {
-        let error = json!({ "error": { "cause": self.refusal.cause, "remedy": self.refusal.remedy, "field": self.field } });
-        match self.status {
-            StatusCode::UNAUTHORIZED => {
-                (self.status, [(header::WWW_AUTHENTICATE, "Bearer")], Json(error)).into_response()
-            }
-            StatusCode::TOO_MANY_REQUESTS => {
-                (self.status, [(header::RETRY_AFTER, "60")], Json(error)).into_response()
-            }
-            status => (status, Json(error)).into_response(),
-        }
-    }
 }

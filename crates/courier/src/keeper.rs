@@ -2,6 +2,8 @@
 //! offers to, one holds each lock, and the next takes over when that one dies.
 
 use std::{
+    io,
+    process::Command,
     sync::{Mutex, PoisonError},
     thread,
     time::Duration,
@@ -44,11 +46,16 @@ pub fn hand_over(room: &mut Room) {
     let mut watched = seats.iter().filter_map(|seat| room.watch(seat).ok());
     let is_needed = watched
         .any(|watch| !Reach::of(&watch.seat, &watch.ide, &watch.window, &powers).routes.is_empty());
-    if let Some(amr) = std::env::current_exe().ok().filter(|_| is_needed) {
-        let mut courier = program::command(amr, &Default::default());
-        let _ =
-            program::detached(courier.arg("courier").current_dir(&room.place().project)).spawn();
+    if is_needed {
+        let _ = in_background(room, "courier").and_then(|mut courier| courier.spawn());
     }
+}
+
+/// `amr SUBCOMMAND` for this room, set to outlive this process and its terminal.
+pub fn in_background(room: &Room, subcommand: &str) -> io::Result<Command> {
+    let mut amr = program::command(std::env::current_exe()?, &Default::default());
+    program::detached(amr.arg(subcommand).current_dir(&room.place().project));
+    Ok(amr)
 }
 
 /// Delivers until nothing is left to wait for, unless another process is the courier.

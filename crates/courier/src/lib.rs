@@ -9,7 +9,7 @@ mod notify;
 mod program;
 mod routes;
 
-pub use keeper::{finish, hand_over, run_until_idle, start};
+pub use keeper::{finish, hand_over, in_background, run_until_idle, start};
 pub use ladder::{Step, wake_now};
 pub use routes::call_roll;
 

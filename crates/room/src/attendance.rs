@@ -11,6 +11,7 @@ use std::{
 use amr_ide::process::ProcessId;
 use amr_store::files::{self, Lock};
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Result;
@@ -18,7 +19,7 @@ use crate::Result;
 /// How long after a tool call a seat without hooks still counts as working.
 const WORKING_FOR: SignedDuration = SignedDuration::from_secs(60);
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Presence {
     Offline,

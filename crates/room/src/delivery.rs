@@ -6,6 +6,7 @@ use amr_secretary::{
     Actor, Cause, Command, Event, Powers, Priority, Record, Refusal, Route, WakeResult, Wakes,
 };
 use amr_store::Order;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// How a seat can be woken now.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Reach {
     /// Best first.
     pub routes: Vec<Route>,

@@ -3,7 +3,9 @@
 
 mod archive;
 mod attendance;
+mod correspondence;
 mod delivery;
+mod history;
 mod hooks;
 mod index;
 mod ledger;
@@ -11,6 +13,7 @@ mod mail;
 mod meetings;
 mod minutes;
 mod mirror;
+mod narration;
 mod place;
 mod reading;
 mod roll_call;
@@ -20,24 +23,28 @@ mod seating;
 mod settings;
 mod shell;
 mod status;
+mod timeline;
 mod tokens;
 
 pub use amr_store::{Listener, files, text};
 pub use archive::{Verified, import, verify_file};
 pub use attendance::{Host, Presence, Tenancy, Tenant, Window};
+pub use correspondence::{Correspondence, Delivery, Selection, Tracked};
 pub use delivery::{Reach, Watch};
+pub use history::{Account, Docket, DocketEntry};
 pub use hooks::{Advice, HookCall};
-pub use index::text_of;
 pub use mail::{Inbox, Mail, Outgoing, Sent};
 pub use meetings::{Agenda, Gate, Progress};
-pub use minutes::{Minutes, PhaseRecord};
+pub use minutes::{BallotRecord, Minutes, PhaseRecord, Text, VoteRecord};
+pub use narration::narrate;
 pub use place::Place;
 pub use reading::{Hit, Page, Reading, Section};
 pub use room::Room;
 pub use seating::Client;
 pub use settings::SettingsFile;
 pub use shell::Shell;
-pub use status::{AlertView, MeetingView, SeatView, Status};
+pub use status::{AlertView, MeetingView, QuestionView, SeatView, Status};
+pub use timeline::{Happening, Timeline, Wait, WaitEnd};
 
 pub type Result<T> = amr_store::Result<T>;
 

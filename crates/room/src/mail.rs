@@ -6,6 +6,7 @@ use amr_secretary::{
 };
 use amr_store::Order;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Presence, Result, Room, index, room::View};
@@ -24,7 +25,7 @@ pub struct Outgoing {
     pub key: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Sent {
     pub id: String,
     pub to: Vec<Actor>,
@@ -34,9 +35,10 @@ pub struct Sent {
     pub repeated: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Mail {
     pub id: String,
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub from: Actor,
     pub ide: Option<String>,

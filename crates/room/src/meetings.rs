@@ -2,6 +2,7 @@
 
 use amr_secretary::{Actor, Attachment, Command, Convening, Receipt, Steer, Work, rules::Rules};
 use amr_store::files;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Minutes, Presence, Result, Room, Section, Status, badge, room::View, rulebook};
@@ -22,7 +23,7 @@ pub struct Agenda {
 }
 
 /// What the Director is asked to approve.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Gate {
     pub id: String,
     pub meeting: String,
@@ -97,7 +98,19 @@ impl Room {
         steer: Steer,
         note: String,
     ) -> Result<Receipt> {
-        self.run(by, Command::Steer { meeting: meeting.to_owned(), steer, note })
+        self.steer_in(by, meeting, None, steer, note)
+    }
+
+    /// Steers the meeting only if it is still in `run`.
+    pub fn steer_in(
+        &mut self,
+        by: &Actor,
+        meeting: &str,
+        run: Option<usize>,
+        steer: Steer,
+        note: String,
+    ) -> Result<Receipt> {
+        self.run(by, Command::Steer { meeting: meeting.to_owned(), run, steer, note })
     }
 
     /// The text at a shut gate, by the approval's id or the meeting's.

@@ -66,8 +66,8 @@ impl Place {
     }
 
     /// A new project in `folder`, its room's data included, whatever project `folder` is in.
-    pub fn throwaway(folder: &Path) -> Result<Self> {
-        let project = folder.join("project");
+    pub fn throwaway(folder: &Path, name: &str) -> Result<Self> {
+        let project = folder.join(name);
         files::create_private_dir(&project)?;
         let marker = plain_marker(&project);
         Ok(Self { project, marker, home: folder.join("home"), home_is_chosen: true })

@@ -47,6 +47,13 @@ pub fn by_name_or_path(project: &Path, given: &str) -> Result<Found> {
     if is_path { load(path) } else { by_name(project, Some(given)) }
 }
 
+/// The built-in rules, then each of the project's files, by its path, with what it holds.
+pub fn all(project: &Path) -> Vec<(Option<PathBuf>, Result<Found>)> {
+    let built_in = BUILT_IN.iter().map(|(name, _)| (None, by_name(project, Some(name))));
+    let own = project_files(project).into_iter().map(|path| (Some(path.clone()), load(&path)));
+    built_in.chain(own).collect()
+}
+
 /// The YAML files in `.amr/rules/`, by name.
 pub fn project_files(project: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(project.join(".amr").join("rules")).into_iter().flatten().flatten();

@@ -2,14 +2,15 @@
 
 use amr_secretary::{
     Actor, AlertKind, Attempt, Cause, Choice, Duty, Ending, Event, Meeting, Participant,
-    rules::Collect,
+    WakeResult, rules::Collect,
 };
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Presence, Reach, Result, Room, room::View};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Status {
     /// The last event that this takes in.
     pub seq: u64,
@@ -23,7 +24,7 @@ pub struct Status {
     pub alerts: Vec<AlertView>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct SeatView {
     pub name: String,
     pub ide: String,
@@ -39,15 +40,19 @@ pub struct SeatView {
     pub reach: Option<Reach>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct MeetingView {
     pub id: String,
     pub topic: String,
     pub rules: String,
+    /// `open`, `paused`, `closed` or `cancelled`.
     pub state: &'static str,
     pub ending: Option<Ending>,
     pub phase: String,
     pub round: usize,
+    /// How many phases were held before this one, each round counted.
+    pub run: usize,
+    #[schemars(with = "Option<String>")]
     pub deadline: Option<Timestamp>,
     pub next: Vec<String>,
     pub cast: Vec<Participant>,
@@ -56,16 +61,17 @@ pub struct MeetingView {
     pub summary: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ApprovalView {
     pub id: String,
     pub meeting: String,
     pub phase: String,
     pub hash: String,
+    #[schemars(with = "String")]
     pub deadline: Timestamp,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct QuestionView {
     pub id: String,
     pub seat: String,
@@ -73,7 +79,7 @@ pub struct QuestionView {
     pub options: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct AlertView {
     pub id: String,
     pub kind: AlertKind,
@@ -81,6 +87,30 @@ pub struct AlertView {
     pub seats: Vec<String>,
     pub evidence: String,
     pub remedy: String,
+}
+
+impl SeatView {
+    /// The seat's best route, or what to do for want of one.
+    pub fn route_or_remedy(&self) -> String {
+        match self.reach.as_ref().map(|reach| (reach.routes.first(), &reach.remedy)) {
+            Some((Some(route), _)) => format!("wakes by {route}"),
+            Some((None, Some(remedy))) => format!("no route. {remedy}"),
+            _ => String::new(),
+        }
+    }
+
+    /// Why a seat with unread mail has not answered, as far as the courier knows.
+    pub fn why_silent(&self) -> Option<String> {
+        let has_route = self.reach.as_ref().is_some_and(|reach| !reach.routes.is_empty());
+        match self.wake.as_ref().filter(|wake| has_route && wake.result != WakeResult::Confirmed) {
+            _ if self.unread == 0 => None,
+            Some(wake) if wake.result == WakeResult::Sent => {
+                Some(format!("woken by {}; no sign of it yet", wake.route))
+            }
+            Some(wake) => Some(format!("{} {}: {}", wake.route, wake.result, wake.reason)),
+            None => (!has_route).then(|| self.route_or_remedy()),
+        }
+    }
 }
 
 impl Room {
@@ -169,6 +199,7 @@ impl View<'_> {
             ending: meeting.ending,
             phase: meeting.phase().name.clone(),
             round: meeting.round(meeting.run_index()),
+            run: meeting.run_index(),
             deadline: meeting.deadline().filter(|_| meeting.paused_at.is_none()),
             next: meeting.waiting_for(),
             cast,

@@ -74,6 +74,8 @@ pub enum Command {
     },
     Steer {
         meeting: String,
+        /// The run that the Director was looking at. It is refused in any other.
+        run: Option<usize>,
         steer: Steer,
         note: String,
     },

@@ -1,5 +1,5 @@
 /// Why something was not done, and what to do instead.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema, thiserror::Error)]
 #[error("{cause}{}{remedy}", if cause.ends_with('\n') { "" } else { " " })]
 pub struct Refusal {
     pub cause: String,

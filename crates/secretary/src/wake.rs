@@ -1,6 +1,7 @@
 //! What the courier has tried for a seat.
 
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::rules::keywords;
@@ -33,9 +34,10 @@ keywords!(
     }
 );
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Attempt {
     pub seq: u64,
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub route: Route,
     pub result: WakeResult,

@@ -41,6 +41,9 @@ pub trait Reader {
 
     fn tagged(&self, tag: &str, order: Order, limit: usize) -> Result<Vec<Line>>;
 
+    /// The `seq`s with this tag that come before `before`, newest first.
+    fn tagged_before(&self, tag: &str, before: u64, limit: usize) -> Result<Vec<u64>>;
+
     fn has_tag(&self, tag: &str, seq: u64) -> Result<bool>;
 
     /// Lines before `seq` whose text holds every word of the query, newest first.

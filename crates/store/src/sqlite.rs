@@ -171,6 +171,13 @@ impl Reader for Session<'_> {
         self.lines(&sql, (tag, signed(limit)))
     }
 
+    fn tagged_before(&self, tag: &str, before: u64, limit: usize) -> Result<Vec<u64>> {
+        let sql = "SELECT seq FROM tags WHERE tag = ? AND seq < ? ORDER BY seq DESC LIMIT ?";
+        let mut statement = self.file.check(self.transaction.prepare_cached(sql))?;
+        let rows = statement.query_map((tag, signed(before), signed(limit)), |row| row.get(0));
+        self.file.check(rows.and_then(Iterator::collect))
+    }
+
     fn has_tag(&self, tag: &str, seq: u64) -> Result<bool> {
         let statement =
             self.transaction.prepare_cached("SELECT 1 FROM tags WHERE tag = ? AND seq = ?");

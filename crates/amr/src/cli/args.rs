@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 #[command(
     name = "amr",
     version,
-    after_help = "New here? Run `amr demo`, then `amr init` in your project."
+    after_help = "New here? Run `amr demo`, then `amr up` in your project."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -35,11 +35,17 @@ pub struct Global {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Connect your IDEs, start the dashboard in the background, and open it
+    Up(Up),
+    /// Stop the dashboard
+    Down,
     /// Watch a whole meeting of scripted agents in a throwaway room
     Demo {
-        /// Play the Director too, without pauses, and exit
+        /// Play the Director too, in the terminal and without pauses, and exit
         #[arg(long)]
         headless: bool,
+        #[command(flatten)]
+        page: Page,
     },
     /// Connect IDEs to this project's room
     Init(Init),
@@ -133,10 +139,10 @@ pub enum Command {
     /// List, show and check rules
     #[command(subcommand)]
     Rules(RulesCommand),
-    /// Run the listener for POST /inject, and keep deadlines and wakes
+    /// Run the dashboard, and the listener for POST /inject, in this terminal
     Serve {
-        /// The dashboard's port. This version has no dashboard, so it has no effect
-        #[arg(long, value_name = "N", hide = true)]
+        /// The dashboard's port; 0 picks a free one [default: the last one, or a free one from 7420]
+        #[arg(long, value_name = "N")]
         port: Option<u16>,
     },
     /// Let amr.yaml, exactly as it is now, open its port and run its commands
@@ -180,6 +186,25 @@ pub enum Command {
     },
     #[command(hide = true)]
     Courier,
+}
+
+#[derive(Debug, Args)]
+pub struct Up {
+    /// Such as codex, claude or gemini; default: those that are installed
+    #[arg(value_name = "IDE", value_delimiter = ',')]
+    pub ides: Vec<String>,
+    #[command(flatten)]
+    pub page: Page,
+}
+
+#[derive(Debug, Args)]
+pub struct Page {
+    /// The dashboard's port; 0 picks a free one
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// Print the link, and start no browser
+    #[arg(long)]
+    pub no_open: bool,
 }
 
 #[derive(Debug, Args)]

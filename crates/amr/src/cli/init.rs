@@ -50,21 +50,44 @@ pub fn run(cli: &mut Invocation, args: &Init) -> Result<()> {
     let plans = connect(cli, &site, &sound, args.dry_run)?;
     plan(&broken, |profile| profile.plan(&site))?;
     cli.report(&json!({ "project": site.project, "dry_run": args.dry_run, "ides": plans }), |_| {
-        if !args.dry_run {
-            let is_whole =
-                |plan: &&Plan| plan.files.iter().all(|change| change.effect != Effect::AddByHand);
-            let names: Vec<&str> =
-                plans.iter().filter(is_whole).map(|plan| plan.profile.name.as_str()).collect();
-            if names.len() < plans.len() {
-                say("\nThe entries shown above are still to be added by hand.");
-            }
-            if names.is_empty() {
-                return;
-            }
-            say(format!("\nConnected {}. Restart them if they are open.", names.join(", ")));
+        if !args.dry_run && say_connected(&plans) {
             say("Then: amr meet \"Your question\" --wait");
         }
     })
+}
+
+/// For `amr up`, whose page helps with whatever could not be connected.
+pub fn connect_what_can_be(cli: &mut Invocation, ides: &[String]) -> Result<Vec<Plan>> {
+    let site = site_of(&cli.place()?)?;
+    let mut profiles = chosen(ides, |profile| profile.is_installed(&site))?;
+    if profiles.is_empty() {
+        output::warn(
+            "No IDE that AMR knows was found on this machine. The page says how to connect one.",
+        );
+    }
+    profiles.retain(|profile| {
+        profile.plan(&site).inspect_err(|broken| output::warn(&broken.to_string())).is_ok()
+    });
+    let plans = connect(cli, &site, &profiles, false)?;
+    if !cli.global.json {
+        say_connected(&plans);
+    }
+    Ok(plans)
+}
+
+/// Says which IDEs are connected, and gives whether any is.
+fn say_connected(plans: &[Plan]) -> bool {
+    let is_whole =
+        |plan: &&Plan| plan.files.iter().all(|change| change.effect != Effect::AddByHand);
+    let names: Vec<&str> =
+        plans.iter().filter(is_whole).map(|plan| plan.profile.name.as_str()).collect();
+    if names.len() < plans.len() {
+        say("\nThe entries shown above are still to be added by hand.");
+    }
+    if !names.is_empty() {
+        say(format!("\nConnected {}. Restart them if they are open.", names.join(", ")));
+    }
+    !names.is_empty()
 }
 
 /// Shows what it will change, then changes it.

@@ -1,17 +1,12 @@
 //! `amr log`.
 
-use amr_room::Result;
-use amr_secretary::{
-    Actor, Event, MeetingEvent, Record,
-    words::{self, count, gist},
-};
+use amr_room::{Result, narrate};
+use amr_secretary::Record;
 
 use super::{
     invocation::Invocation,
     output::{self, DIM, Line, NAME},
 };
-
-const GIST_CHARS: usize = 100;
 
 pub fn run(cli: &mut Invocation, follow: bool, last: u64) -> Result<()> {
     let as_json = cli.global.json;
@@ -40,62 +35,6 @@ fn print(record: &Record) {
     Line::new()
         .styled(DIM, format!("{:>5} {} ", record.seq, record.at.strftime("%Y-%m-%d %H:%M:%SZ")))
         .styled(NAME, format!("{:<10} ", record.by))
-        .plain(describe(record))
+        .plain(narrate(record))
         .print();
-}
-
-fn describe(record: &Record) -> String {
-    let what = match &record.event {
-        Event::SeatAdded { seat, ide } => format!("added the seat {seat} ({ide})"),
-        Event::SeatIdeChanged { seat, ide } => format!("saw that {seat} is now {ide}"),
-        Event::ConversationSeated { seat, .. } => format!("seated a new conversation as {seat}"),
-        Event::MessageSent(message) if message.options.is_some() => format!("asked {}", message.id),
-        Event::MessageSent(message) => format!("sent {} to {}", message.id, message.to),
-        Event::MailRead { messages } => format!("read {}", count(messages.len(), "message")),
-        Event::MailShown { messages } => format!("was shown {}", count(messages.len(), "message")),
-        Event::WakeAttempted { seat, route, result, reason } => {
-            format!("wake of {seat} by {route}: {result} {reason}")
-        }
-        Event::TokenAdded { name, scope, .. } => format!("added the token {name} ({scope})"),
-        Event::TokenRevoked { name } => format!("revoked the token {name}"),
-        Event::NoteAdded { id, .. } => format!("added {id}"),
-        Event::AlertRaised { alert } => {
-            format!("raised {} ({}): {}", alert.kind, alert.id, alert.evidence)
-        }
-        Event::AlertCleared { id } => format!("cleared {id}"),
-        Event::Meeting { meeting, event } => format!("{meeting}: {}", in_meeting(event)),
-    };
-    match gist(&amr_room::text_of(record), GIST_CHARS) {
-        text if text.is_empty() => what,
-        _ if record.by == Actor::Secretary && matches!(record.event, Event::MessageSent(_)) => what,
-        text => format!("{what}: {text}"),
-    }
-}
-
-fn in_meeting(event: &MeetingEvent) -> String {
-    match event {
-        MeetingEvent::Convened { rules, .. } => format!("convened under the rules {}", rules.name),
-        MeetingEvent::PhaseStarted { phase, .. } => format!("started phase {phase}"),
-        MeetingEvent::Submitted { id, .. } => format!("handed in {id}"),
-        MeetingEvent::TextRead { passages } => format!("read {}", count(passages.len(), "text")),
-        MeetingEvent::Voted { choice, .. } => format!("voted {choice}"),
-        MeetingEvent::PhaseFinished { outcome, missing, .. } if missing.is_empty() => {
-            format!("finished the phase ({outcome})")
-        }
-        MeetingEvent::PhaseFinished { outcome, missing, .. } => {
-            format!("finished the phase ({outcome}) without {}", words::list(missing))
-        }
-        MeetingEvent::ApprovalRequested { id, .. } => format!("asked for approval {id}"),
-        MeetingEvent::Approved { id, .. } => format!("approved {id}"),
-        MeetingEvent::Rejected { id, .. } => format!("rejected {id}"),
-        MeetingEvent::Advanced { .. } => "advanced".to_owned(),
-        MeetingEvent::Extended { deadline, .. } => {
-            format!("extended to {}", deadline.strftime("%H:%M:%SZ"))
-        }
-        MeetingEvent::Paused { .. } => "paused".to_owned(),
-        MeetingEvent::Resumed { .. } => "resumed".to_owned(),
-        MeetingEvent::Recast { .. } => "recast".to_owned(),
-        MeetingEvent::Decided { choice, .. } => format!("decided {choice}"),
-        MeetingEvent::Closed { ending, .. } => format!("ended, {ending}"),
-    }
 }

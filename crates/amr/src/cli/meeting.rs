@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use amr_room::{Agenda, Result, badge, text};
+use amr_room::{Agenda, Result, SeatView, badge, text};
 use amr_secretary::{Attachment, Refusal, Steer, limits};
 
 use super::{
     args::{Meet, Steering},
     invocation::Invocation,
     output::{self, BOLD, DIM, Line, NAME, say},
-    wait, wake,
+    wait,
 };
 
 pub fn convene(cli: &mut Invocation, args: Meet) -> Result<()> {
@@ -36,7 +36,7 @@ pub fn convene(cli: &mut Invocation, args: Meet) -> Result<()> {
             .print();
         for cast in &meeting.cast {
             let seat = status.seats.iter().find(|seat| seat.name == cast.seat);
-            let remedy = seat.map(wake::route_or_remedy).unwrap_or_default();
+            let remedy = seat.map(SeatView::route_or_remedy).unwrap_or_default();
             Line::new()
                 .styled(NAME, format!("  {:<12}", badge(&cast.seat, &cast.ide)))
                 .plain(format!(" {:<10} ", cast.role))

@@ -15,7 +15,7 @@ mod meeting;
 pub mod output;
 mod progress;
 mod rules;
-mod serve;
+pub mod serve;
 mod status;
 mod team;
 mod wait;
@@ -69,19 +69,20 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
                 folder: cli.global.project.clone(),
             }));
         }
-        Command::Doctor => {
-            return Ok(if doctor::run(cli)? { ExitCode::SUCCESS } else { ExitCode::FAILURE });
-        }
+        Command::Doctor => return doctor::run(cli).map(exit_code),
+        Command::Serve { port } => return serve::serve(cli, port).map(exit_code),
+        Command::Up(args) => serve::up(cli, &args),
+        Command::Down => serve::down(cli),
         Command::Uninstall { ides, dry_run } => init::uninstall(cli, &ides, dry_run),
         Command::Run(args) => team::run(cli, &args),
         Command::Wake { seat, dry_run } => wake::run(cli, &seat, dry_run),
-        Command::Serve { port } => serve::run(cli, port),
         Command::Trust => access::trust(cli),
         Command::Token(command) => access::token(cli, command),
         Command::Courier => Room::open(&cli.place()?)?.map_or(Ok(()), amr_courier::run_until_idle),
-        Command::Demo { headless } => {
-            demo::play(headless || cli.global.yes || cli.global.json, cli.global.json)
+        Command::Demo { headless, .. } if headless || cli.global.yes || cli.global.json => {
+            demo::play_headless(cli.global.json)
         }
+        Command::Demo { page, .. } => demo::play_on_page(page.port, !page.no_open),
         Command::Init(args) => init::run(cli, &args),
         Command::Meet(args) => meeting::convene(cli, args),
         Command::Meeting(steering) => meeting::steer(cli, steering),
@@ -105,4 +106,8 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         }
     };
     done.map(|()| ExitCode::SUCCESS)
+}
+
+fn exit_code(went_well: bool) -> ExitCode {
+    if went_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -3,7 +3,7 @@
 use amr_room::{Result, rulebook};
 use amr_secretary::{
     Refusal,
-    rules::{BUILT_IN, Rules, SCHEMA},
+    rules::{Rules, SCHEMA},
 };
 use serde_json::json;
 
@@ -29,12 +29,7 @@ pub fn run(cli: &Invocation, command: RulesCommand) -> Result<()> {
 }
 
 fn list(cli: &Invocation) -> Result<()> {
-    let project = cli.place()?.project;
-    let built_in = BUILT_IN.iter().map(|(name, _)| (None, rulebook::by_name(&project, Some(name))));
-    let own = rulebook::project_files(&project)
-        .into_iter()
-        .map(|path| (Some(path.clone()), rulebook::load(&path)));
-    let all: Vec<_> = built_in.chain(own).collect();
+    let all = rulebook::all(&cli.place()?.project);
     let entries = all.iter().map(|(path, found)| match found {
         Ok(found) => json!({ "name": found.rules.name, "description": found.rules.description, "path": path }),
         Err(refusal) => json!({ "path": path, "error": refusal }),

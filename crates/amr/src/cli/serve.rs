@@ -1,67 +1,132 @@
-//! `amr serve`.
+//! `amr serve`, and `amr up` and `amr down`, which run it in the background.
 
-use std::net::Ipv4Addr;
+use std::{fs, thread, time::Duration};
 
-use amr_room::{Result, files::Lock};
+use amr_room::{Result, Room, files};
 use amr_secretary::Refusal;
 use serde_json::json;
-use tokio::net::TcpListener;
 
 use super::{
+    args::Up,
+    init,
     invocation::Invocation,
-    output::{self, say},
+    output::{self, BOLD, DIM, Line, say},
 };
-use crate::{listener, mcp};
+use crate::{
+    mcp,
+    server::{Address, Claim, Server},
+};
 
-pub fn run(cli: &mut Invocation, dashboard_port: Option<u16>) -> Result<()> {
-    if dashboard_port.is_some() {
-        output::warn(
-            "This version has no dashboard, so `--port` has no effect. The listener's port is set in amr.yaml.",
-        );
+const GLANCE: Duration = Duration::from_millis(20);
+
+pub(super) fn serve(cli: &mut Invocation, port: Option<u16>) -> Result<bool> {
+    let as_json = cli.global.json;
+    let room = room_to_serve(cli)?;
+    let server = match Server::claim(room, port)? {
+        Claim::Ours(server) => server,
+        Claim::Taken(first) => {
+            let cause = format!("`amr serve` is already running for this room: {}\n", first.url());
+            let refusal = Refusal::new(cause, "Use that one, or stop it with `amr down`.");
+            if as_json {
+                let mut report = first.report();
+                report["error"] = json!(refusal);
+                output::json(&report);
+            }
+            output::refusal(&refusal, false);
+            return Ok(false);
+        }
+    };
+    amr_courier::start(room);
+    cli.report(&server.address.report(), |_| announce(&server.address, "stop it with Ctrl-C"))?;
+    let runtime = mcp::runtime()?;
+    let served = runtime.block_on(server.run());
+    runtime.shutdown_background();
+    served.map(|()| true)
+}
+
+pub(super) fn up(cli: &mut Invocation, args: &Up) -> Result<()> {
+    room_to_serve(cli)?;
+    let connected = init::connect_what_can_be(cli, &args.ides)?;
+    let room = cli.create()?.0;
+    let address = match Address::find(room.folder())? {
+        Some(running) => running,
+        None => start_in_background(room, args.page.port)?,
+    };
+    if args.page.port.is_some_and(|port| port != 0 && port != address.port()) {
+        output::warn("The dashboard was already running, on another port. `amr down` stops it.");
     }
+    let mut report = address.report();
+    report["ides"] = json!(connected);
+    cli.report(&report, |_| announce(&address, "stop it with amr down"))?;
+    if !args.page.no_open && !cli.global.json && !address.open_in_browser() {
+        output::warn("No browser could be started, so open that link yourself.");
+    }
+    Ok(())
+}
+
+pub(super) fn down(cli: &mut Invocation) -> Result<()> {
+    let mut was_running = false;
+    if let Some((room, me)) = cli.open_if_present()? {
+        me.require_director("stop the dashboard")?;
+        if let Some(address) = Address::find(room.folder())? {
+            address.stop(room.folder())?;
+            was_running = true;
+        }
+    }
+    cli.report(&json!({ "stopped": was_running }), |_| {
+        say(if was_running {
+            "Stopped the dashboard. Meetings and wakes go on without it."
+        } else {
+            "No dashboard is running for this project."
+        });
+    })
+}
+
+fn room_to_serve(cli: &mut Invocation) -> Result<&mut Room> {
     let (room, me) = cli.create()?;
-    me.require_director("serve the room")?;
-    let _only_server = Lock::if_free(&room.folder().join("serve.lock")).ok_or_else(|| {
-        Refusal::new(
-            "`amr serve` is already running for this room.",
-            "Use that one, or stop it first.",
-        )
-    })?;
+    me.require_director("serve the room or see its sign-in link")?;
     if room.settings_file()?.is_some_and(|file| !file.is_trusted) {
         output::warn(
             "amr.yaml is not trusted as it is now, so it opens no port and runs no command. Run `amr trust`, then start again.",
         );
     }
-    let (port, router) = (room.settings().powers.webhook_port, listener::router(room.reopen()?));
-    amr_courier::start(room);
-
-    let runtime = mcp::runtime()?;
-    let served = runtime.block_on(async {
-        let socket = match port {
-            Some(port) => Some(bind(port).await?),
-            None => None,
-        };
-        let webhook_url = socket.as_ref().and_then(|socket| socket.local_addr().ok()).map(|address| format!("http://{address}"));
-        cli.report(&json!({ "url": null, "webhook_url": webhook_url }), |_| {
-            say(match &webhook_url {
-                Some(url) => format!("Listening for POST {url}/inject. Stop with Ctrl-C."),
-                None => "Keeping deadlines and wakes. `orchestrator.webhook_port` in amr.yaml would add a listener. Stop with Ctrl-C.".to_owned(),
-            });
-        })?;
-        if let Some(socket) = socket {
-            tokio::spawn(axum::serve(socket, router).into_future());
-        }
-        tokio::signal::ctrl_c().await.map_err(|error| Refusal::new(format!("Cannot wait for Ctrl-C: {error}."), "Start it again."))
-    });
-    runtime.shutdown_background();
-    served
+    Ok(room)
 }
 
-async fn bind(port: u16) -> Result<TcpListener> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
-        Refusal::new(
-            format!("Cannot listen on port {port}: {error}."),
-            "Stop what uses it, or change `orchestrator.webhook_port` (0 picks a free one) and run `amr trust`.",
-        )
-    })
+fn start_in_background(room: &Room, port: Option<u16>) -> Result<Address> {
+    let path = room.folder().join("serve.log");
+    let log = fs::File::create(&path).map_err(files::failed("write", &path))?;
+    let cannot = |error| {
+        Refusal::new(format!("Cannot start the server: {error}."), "Run `amr serve` instead.")
+    };
+    let mut command = amr_courier::in_background(room, "serve").map_err(cannot)?;
+    command.args(port.map(|port| format!("--port={port}"))).stderr(log);
+    let mut server = command.spawn().map_err(cannot)?;
+    loop {
+        // Asked first, because a server that lost the race to another exits too.
+        let has_exited = server.try_wait().map_err(cannot)?.is_some();
+        if let Some(address) = Address::find(room.folder())? {
+            return Ok(address);
+        }
+        if has_exited {
+            let said = fs::read_to_string(&path).unwrap_or_default();
+            let said = said.rsplit("error: ").next().unwrap_or_default().trim();
+            let (cause, remedy) = said
+                .rsplit_once('\n')
+                .unwrap_or(("The server stopped at once.", "Run `amr serve` to see why."));
+            return Err(Refusal::new(cause, remedy));
+        }
+        thread::sleep(GLANCE);
+    }
+}
+
+pub fn announce(address: &Address, how_to_stop: &str) {
+    Line::new()
+        .styled(BOLD, "Dashboard: ")
+        .plain(address.url())
+        .styled(DIM, format!("   ({how_to_stop})"))
+        .print();
+    if let Some(url) = address.webhook_url() {
+        say(format!("Listening for POST {url}/inject."));
+    }
 }

@@ -3,29 +3,25 @@
 use amr_room::{Presence, Result, Status};
 use amr_secretary::words::{self, count};
 use jiff::Timestamp;
-use serde_json::json;
 
 use super::{
     invocation::Invocation,
     output::{BAD, BOLD, DIM, GOOD, Line, NAME, WARN, say},
-    wake,
 };
-use crate::time;
+use crate::{reports::StatusReport, time};
 
 const ENDED_SHOWN: usize = 3;
 
 pub fn run(cli: &mut Invocation) -> Result<()> {
-    let (status, folder) = match cli.open_if_present()? {
-        Some((room, me)) => (room.status(&me)?, Some(room.folder().to_owned())),
-        None => (Status::default(), None),
+    let report = match cli.open_if_present()? {
+        Some((room, me)) => StatusReport::of(room, &me)?,
+        None => StatusReport::default(),
     };
-    let mut report = json!(status);
-    report["room"] = json!(folder.as_ref().map(|folder| folder.to_string_lossy()));
-    cli.report(&report, |_| {
+    cli.report(&report, |StatusReport { status, .. }| {
         if status.seats.is_empty() {
             return say("No agent has a seat here yet. `amr init` connects your IDEs; `amr demo` shows a meeting.");
         }
-        let blocks = [("Needs you", needs(&status)), ("Meetings", meetings(&status)), ("Seats", seats(&status))];
+        let blocks = [("Needs you", needs(status)), ("Meetings", meetings(status)), ("Seats", seats(status))];
         for (place, (title, lines)) in blocks.iter().filter(|(_, lines)| !lines.is_empty()).enumerate() {
             Line::new().plain(if place > 0 { "\n" } else { "" }).styled(BOLD, title).print();
             lines.iter().for_each(Line::print);
@@ -108,10 +104,7 @@ fn seats(status: &Status) -> Vec<Line> {
                 format!("{presence:<8} "),
             )
             .plain(unread.into_iter().chain(duties).chain(route).collect::<Vec<_>>().join(", "))
-            .styled(
-                DIM,
-                wake::why_silent(seat).map(|why| format!("\n    {why}")).unwrap_or_default(),
-            )
+            .styled(DIM, seat.why_silent().map(|why| format!("\n    {why}")).unwrap_or_default())
     });
     lines.collect()
 }

@@ -1,220 +1,116 @@
 //! `amr demo`: a whole meeting of scripted agents in a throwaway room.
 
 mod agent;
+mod narrator;
 mod script;
+mod troupe;
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use amr_room::{Agenda, Place, Result, Room};
 use amr_secretary::{Actor, Refusal};
 use serde_json::json;
-use tokio::sync::Notify;
 
-use self::{
-    agent::{Agent, broken},
-    script::{PARTS, Part},
-};
-use crate::cli::{
-    gate,
-    keyboard::Keyboard,
-    output::{self, BOLD, DIM, Line, NAME, say},
+use self::{agent::broken, narrator::Narrator, troupe::Troupe};
+use crate::{
+    cli::{
+        output::{self, say},
+        serve,
+    },
+    server::{Claim, Server},
 };
 
 const DIRECTOR: &Actor = &Actor::Director;
-const PACE: Duration = Duration::from_millis(1_200);
+/// How long an agent seems to think.
+const PACE: Duration = Duration::from_millis(1_400);
+/// How long the meeting waits for its visitor.
+const CURTAIN: Duration = Duration::from_secs(20);
+const GLANCE: Duration = Duration::from_millis(20);
+const FAREWELL: &str = "That meeting was scripted, and its room is gone. For a real one, run `amr up` in your project.";
 
-struct Stage {
-    headless: bool,
-    is_quiet: bool,
-    keyboard: Option<Keyboard>,
-    typed: Arc<Notify>,
-}
-
-pub fn play(headless: bool, as_json: bool) -> Result<()> {
-    if !headless && !output::is_interactive() {
-        return Err(Refusal::new(
-            "The demo leaves the approval to you, and there is no terminal to ask on.",
-            "Run `amr demo --headless` to have it play the Director too.",
-        ));
-    }
-    let scratch = tempfile::Builder::new().prefix("amr-demo-").tempdir().map_err(broken)?;
-    let place = Place::throwaway(scratch.path())?;
-    let mut room = Room::create(&place)?;
-    let typed = Arc::new(Notify::new());
-    let on_line = typed.clone();
-    let keyboard = (!headless).then(|| Keyboard::open(move || on_line.notify_one())).flatten();
-    let stage = Stage { headless, is_quiet: as_json, keyboard, typed };
-    let runtime = crate::mcp::runtime()?;
-    let played = runtime.block_on(async {
-        let mut agents = Vec::new();
-        let played = tokio::select! {
-            played = stage.hold_meeting(&place, &mut room, &mut agents) => played,
-            _ = tokio::signal::ctrl_c() => Err(Refusal::new("The demo was interrupted.", "Its room has been removed.")),
+/// Plays the Director too, and prints the meeting.
+pub fn play_headless(as_json: bool) -> Result<()> {
+    let narrator = Narrator::new(as_json);
+    let minutes = in_throwaway_room(Duration::ZERO, &narrator, async |room| {
+        narrator.opening();
+        let id = convene(room)?;
+        let gate = async {
+            while room.status(DIRECTOR)?.approvals.is_empty() {
+                tokio::time::sleep(GLANCE).await;
+            }
+            room.gate(DIRECTOR, &id)
         };
-        for agent in agents {
-            agent.leave().await;
-        }
-        played
-    });
-    runtime.shutdown_background();
-
-    let minutes = room.minutes(DIRECTOR, &played?)?;
+        let gate = tokio::select! {
+            gate = gate => gate?,
+            _ = tokio::signal::ctrl_c() => return Err(Refusal::new("The demo was interrupted.", "Its room has been removed.")),
+        };
+        narrator.approval(&gate);
+        room.approve(DIRECTOR, &gate.id, &gate.hash, String::new())?;
+        room.minutes(DIRECTOR, &id)
+    })?;
     if as_json {
         output::json(&json!({ "scripted": true, "minutes": minutes }));
     } else {
-        let markdown = minutes.markdown();
-        stage.heading(
-            "minutes",
-            "how `amr minutes` begins; the drafts, reviews, tally and dissent follow",
-        );
-        say(markdown.split("\n## Options").next().unwrap_or_default());
-        say(
-            "That meeting was scripted, and its room is gone. For a real one, run `amr init` in your project.",
-        );
+        narrator.minutes(&minutes);
+        say(FAREWELL);
     }
     Ok(())
 }
 
-impl Stage {
-    async fn hold_meeting(
-        &self,
-        place: &Place,
-        room: &mut Room,
-        agents: &mut Vec<Agent>,
-    ) -> Result<String> {
-        for part in &PARTS {
-            agents.push(Agent::start(place, part.seat).await?);
-        }
-        let cast = || PARTS.iter().zip(agents.iter());
-        let id = room
-            .convene(DIRECTOR, Agenda { topic: script::TOPIC.to_owned(), ..Agenda::default() })?
-            .id;
-        self.show(&Line::new().plain("Three scripted agents meet in a throwaway room. No model is called; the room and its rules are real.\n"));
-        self.show(
-            &Line::new().styled(DIM, "$ ").styled(BOLD, format!("amr meet \"{}\"", script::TOPIC)),
-        );
-
-        self.heading("draft", "each writes alone; sealed until all are in");
-        for (part, agent) in cast() {
-            take_turn(agent).await?;
-            agent.call("submit", json!({ "kind": "draft", "body": part.draft })).await?;
-            self.speech(part.seat, "", part.draft).await;
-        }
-
-        self.heading(
-            "review",
-            "the drafts are shuffled, and the agents cannot see who wrote which",
-        );
-        for (part, agent) in cast() {
-            let drafts = take_turn(agent).await?;
-            let mut review = part.review.to_owned();
-            for other in &PARTS {
-                review = review.replace(
-                    &format!("{{{}}}", other.seat),
-                    &format!("Draft {}", label(&drafts, other)?),
-                );
-            }
-            agent.call("submit", json!({ "kind": "review", "body": review })).await?;
-            self.speech(part.seat, &format!(" (wrote {})", label(&drafts, part)?), &review).await;
-        }
-
-        self.heading("decision", "sealed ballots, each bound to the text that its seat read");
-        for (part, agent) in cast() {
-            let favourite = PARTS.iter().find(|other| other.seat == part.votes_for).unwrap_or(part);
-            let choice = label(&take_turn(agent).await?, favourite)?;
-            agent.call("vote", json!({ "choice": choice, "reason": part.reason })).await?;
-            self.speech(part.seat, &format!(" votes {choice}"), part.reason).await;
-        }
-
-        let votes =
-            room.minutes(DIRECTOR, &id)?.phases.into_iter().filter_map(|phase| phase.vote?.result);
-        self.heading(
-            "final",
-            &format!(
-                "{}; its author writes it up, and the dissent is kept",
-                votes.collect::<String>()
-            ),
-        );
-        let mut text = script::FINAL.to_owned();
-        while let [writer] = &room.meeting(&id)?.next[..] {
-            let (_, agent) =
-                cast().find(|(part, _)| part.seat == writer).ok_or_else(|| broken("no writer"))?;
-            take_turn(agent).await?;
-            agent
-                .call(
-                    "submit",
-                    json!({ "kind": "final", "body": text, "actions": script::ACTIONS }),
-                )
-                .await?;
-            if let Some(note) = self.judge(room, &id).await? {
-                text.push_str(&format!("\nThe Director's condition: {note}"));
-            }
-        }
-        Ok(id)
-    }
-
-    /// Gives the Director's note if the text was sent back.
-    async fn judge(&self, room: &mut Room, id: &str) -> Result<Option<String>> {
-        let shut = room.gate(DIRECTOR, id)?;
-        if !self.is_quiet {
-            gate::show(&shut);
-        }
-        if self.headless {
-            self.show(
-                &Line::new()
-                    .styled(DIM, "$ ")
-                    .styled(BOLD, format!("amr approve {}", shut.id))
-                    .styled(DIM, "   (the demo plays the Director)"),
+/// Plays on the dashboard, whose visitor is the Director, until it is stopped.
+pub fn play_on_page(port: Option<u16>, opens_browser: bool) -> Result<()> {
+    in_throwaway_room(PACE, &Narrator::new(true), async |room| {
+        let Claim::Ours(server) = Server::claim(room, port.or(Some(0)))? else {
+            return Err(broken("its room has a server already."));
+        };
+        say(narrator::PREMISE);
+        serve::announce(&server.address, "stop it with Ctrl-C");
+        say("You are the Director: the approval is yours to give, on that page.");
+        if opens_browser && !server.address.open_in_browser() {
+            output::warn(
+                "No browser could be started. Open that link yourself, or run `amr demo --headless`.",
             );
-            return room.approve(DIRECTOR, &shut.id, &shut.hash, String::new()).map(|_| None);
         }
-        let keyboard = self.keyboard.as_ref().ok_or_else(|| broken("the terminal has gone."))?;
-        keyboard.ask(&format!("You are the Director. {}", gate::QUESTION));
-        loop {
-            self.typed.notified().await;
-            let Some(typed) = keyboard.answer() else { continue };
-            match if typed.is_empty() { Ok(()) } else { gate::act_on(room, &shut, &typed) } {
-                Ok(()) => break,
-                Err(refusal) => output::prompt(&refusal.to_string()),
-            }
-        }
-        let mut gates =
-            room.minutes(DIRECTOR, id)?.phases.into_iter().filter_map(|phase| phase.approval);
-        Ok(gates
-            .find(|gate| gate.id == shut.id && gate.approved == Some(false))
-            .map(|gate| gate.note))
-    }
-
-    fn show(&self, line: &Line) {
-        if !self.is_quiet {
-            line.print();
-        }
-    }
-
-    fn heading(&self, phase: &str, remark: &str) {
-        self.show(&Line::new().styled(BOLD, format!("\n{phase:<9} ")).styled(DIM, remark));
-    }
-
-    async fn speech(&self, seat: &str, deed: &str, text: &str) {
-        if !self.headless {
+        let visited = server.dashboard.visited.clone();
+        let mut serving = std::pin::pin!(server.run());
+        let curtain = async {
+            let _ = tokio::time::timeout(CURTAIN, visited.cancelled()).await;
             tokio::time::sleep(PACE).await;
-        }
-        if !self.is_quiet {
-            Line::new().styled(NAME, seat).plain(deed).print();
-            output::quote(text);
-        }
-    }
+        };
+        tokio::select! {
+            stopped = &mut serving => return stopped,
+            () = curtain => convene(room)?,
+        };
+        serving.await
+    })?;
+    say(format!("\n{FAREWELL}"));
+    Ok(())
 }
 
-/// Waits for the secretary's notice, then reads what the duty needs.
-async fn take_turn(agent: &Agent) -> Result<String> {
-    agent.call("inbox", json!({ "wait_seconds": 25 })).await?;
-    agent.call("read", json!({})).await
+/// Seats the troupe, and lets it play for as long as `direct` runs.
+fn in_throwaway_room<T>(
+    pace: Duration,
+    narrator: &Narrator,
+    direct: impl AsyncFnOnce(&mut Room) -> Result<T>,
+) -> Result<T> {
+    let scratch = tempfile::Builder::new().prefix("amr-demo-").tempdir().map_err(broken)?;
+    let mut room = Room::create(&Place::throwaway(scratch.path(), script::PROJECT)?)?;
+    let runtime = crate::mcp::runtime()?;
+    let played = runtime.block_on(async {
+        let troupe = Troupe::seat(&room, pace, narrator).await?;
+        let played = tokio::select! {
+            biased;
+            directed = direct(&mut room) => directed,
+            fault = troupe.play() => Err(fault),
+        };
+        troupe.leave().await;
+        played
+    });
+    // Waits for the dashboard's threads, so that Windows lets the room's files be removed.
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    played
 }
 
-/// The label under which the part's draft appears in what an agent read.
-fn label(drafts: &str, part: &Part) -> Result<String> {
-    let heading = drafts.split_once(part.draft).and_then(|(before, _)| before.lines().next_back());
-    let label = heading.and_then(|heading| heading.split_once("Draft ")?.1.get(..1));
-    label.map(str::to_owned).ok_or_else(|| broken("a draft was missing from what it read."))
+fn convene(room: &mut Room) -> Result<String> {
+    Ok(room.convene(DIRECTOR, Agenda { topic: script::TOPIC.to_owned(), ..Agenda::default() })?.id)
 }

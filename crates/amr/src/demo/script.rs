@@ -1,5 +1,8 @@
 //! What the demo's agents say. Nothing here comes from a model.
 
+pub const PROJECT: &str = "demo";
+pub const WINNER: &str = "backend";
+pub const OFF_SCRIPT: &str = "I am a scripted agent, so I have no view on this. Yours would.";
 pub const TOPIC: &str = "How should we shard the orders table?";
 
 pub struct Part {

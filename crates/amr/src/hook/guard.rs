@@ -4,7 +4,7 @@
 use std::path::Path;
 
 /// `mcp` and `hook` are here because they would let a shell act as another seat.
-const FORBIDDEN: [&str; 17] = [
+const FORBIDDEN: [&str; 18] = [
     "approve",
     "reject",
     "answer",
@@ -18,6 +18,7 @@ const FORBIDDEN: [&str; 17] = [
     "uninstall",
     "serve",
     "up",
+    "down",
     "run",
     "wake",
     "mcp",

@@ -11,17 +11,19 @@ use amr_secretary::{
     words,
 };
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{MeetingView, Result, Room, badge, room::View};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Minutes {
     #[serde(flatten)]
     pub meeting: MeetingView,
     /// Seats that the Director dropped on the way.
     pub dropped: Vec<Participant>,
     pub convener: Actor,
+    #[schemars(with = "String")]
     pub convened_at: Timestamp,
     pub context: Vec<Attachment>,
     /// The adopted text, or while the meeting is at its last gate, the text proposed.
@@ -33,7 +35,7 @@ pub struct Minutes {
     pub steps: Vec<Step>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct PhaseRecord {
     pub name: String,
     pub round: usize,
@@ -48,7 +50,7 @@ pub struct PhaseRecord {
     pub approval: Option<ApprovalRecord>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Text {
     pub id: String,
     pub kind: ItemKind,
@@ -62,23 +64,24 @@ pub struct Text {
     pub hash: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct VoteRecord {
     pub rule: VoteRule,
     pub result: Option<String>,
+    pub prevailing: Option<Choice>,
     pub tally: Vec<Count>,
     pub ballots: Vec<BallotRecord>,
     /// A later round changed the text or held the vote again, so this one no longer counts.
     pub void: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Count {
     pub choice: Choice,
     pub votes: usize,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct BallotRecord {
     pub seat: Option<String>,
     pub ide: Option<String>,
@@ -91,18 +94,20 @@ pub struct BallotRecord {
     pub counted: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ApprovalRecord {
     pub id: String,
     pub hash: String,
     /// Absent until the Director has spoken.
     pub approved: Option<bool>,
+    #[schemars(with = "Option<String>")]
     pub at: Option<Timestamp>,
     pub note: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Step {
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub by: Actor,
     pub what: String,
@@ -131,8 +136,12 @@ impl View<'_> {
                 "The read tool shows what you may see of it.",
             ));
         }
-        let records =
-            self.meeting_records(&meeting.id)?.into_iter().map(|record| (record.seq, record));
+        Ok(self.minutes_from(viewer, meeting, self.meeting_records(&meeting.id)?))
+    }
+
+    /// `meeting` is what `records` fold into.
+    pub fn minutes_from(&self, viewer: &Actor, meeting: &Meeting, records: Vec<Record>) -> Minutes {
+        let records = records.into_iter().map(|record| (record.seq, record));
         let source = Source { viewer, meeting, records: records.collect() };
         let context = match source.event(meeting.question.seq) {
             Some(MeetingEvent::Convened { context, .. }) => context.clone(),
@@ -146,7 +155,7 @@ impl View<'_> {
         } else {
             meeting.adopted_items()
         };
-        Ok(Minutes {
+        Minutes {
             meeting: self.meeting_view(meeting),
             dropped: meeting.dropped.clone(),
             convener: meeting.convener.clone(),
@@ -156,7 +165,7 @@ impl View<'_> {
             table: meeting.items_on(&run.table).filter_map(|item| source.text(item)).collect(),
             phases: (0..meeting.runs.len()).map(|run| source.phase(run)).collect(),
             steps: source.steps(),
-        })
+        }
     }
 }
 
@@ -252,6 +261,7 @@ impl Source<'_> {
             result: run.vote_result(),
             tally: counts.map(|(choice, votes)| Count { choice, votes }).collect(),
             ballots: ballots.collect(),
+            prevailing,
             void: meeting.runs[index + 1..].iter().any(|later| later.phase <= run.phase),
         }
     }

@@ -1,6 +1,7 @@
 //! Cuts material into pages, and works out how much of each text a page completes.
 
 use amr_secretary::{Passage, Refusal};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Result;
@@ -9,7 +10,7 @@ use crate::Result;
 const FRAME_BYTES: usize = 32;
 
 /// A heading of AMR's own, over text that someone else wrote.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Section {
     pub heading: String,
     pub text: String,

@@ -7,6 +7,7 @@ use amr_secretary::{
     words::{self, quoted},
 };
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Result, Room, badge, index, ledger::BATCH, mail, room::View};
@@ -14,12 +15,13 @@ use crate::{Result, Room, badge, index, ledger::BATCH, mail, room::View};
 pub const FOR_A_SEAT: usize = 12;
 const EXCERPT_CHARS: usize = 240;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Hit {
     /// What to read for the whole text.
     pub id: String,
     pub title: String,
     pub meeting: Option<String>,
+    #[schemars(with = "String")]
     pub at: Timestamp,
     pub excerpt: String,
 }

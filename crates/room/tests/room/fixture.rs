@@ -22,7 +22,7 @@ impl Fixture {
     /// A seat's IDE is its name up to any hyphen.
     pub fn new(names: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let place = Place::throwaway(folder.path()).unwrap();
+        let place = Place::throwaway(folder.path(), "project").unwrap();
         let seconds = Arc::new(AtomicI64::new(1_800_000_000));
         let clock = seconds.clone();
         let mut room = Room::create(&place)

@@ -86,9 +86,9 @@ impl Desk {
                 by.require_director("reject")?;
                 self.judge(&id, &hash, false, note)
             }
-            Command::Steer { meeting, steer, note } => {
+            Command::Steer { meeting, run, steer, note } => {
                 by.require_director("steer a meeting")?;
-                self.steer(&meeting, steer, note)
+                self.steer(&meeting, run, steer, note)
             }
         }
     }

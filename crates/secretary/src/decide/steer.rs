@@ -50,11 +50,22 @@ impl Desk {
     pub(super) fn steer(
         &mut self,
         given: &str,
+        run: Option<usize>,
         steer: Steer,
         note: String,
     ) -> Result<Receipt, Refusal> {
         let meeting = &mut self.state.find_open_meeting(given)?.clone();
         limits::check_size("note", note.len(), TEXT_BYTES)?;
+        if run.is_some_and(|seen| seen != meeting.run_index()) {
+            return Err(Refusal::new(
+                format!(
+                    "{} has moved on to phase {}, so nothing was done.",
+                    meeting.id,
+                    meeting.phase().name
+                ),
+                "Look at where it stands now, and try again if it still applies.",
+            ));
+        }
         let mut receipt = Receipt::new(&meeting.id);
         match steer {
             Steer::Advance => self.advance(meeting, note)?,

@@ -36,7 +36,8 @@ impl Meeting {
         (!meeting.runs.is_empty()).then_some(meeting)
     }
 
-    pub(crate) fn convened(record: &Record) -> Option<Self> {
+    /// The meeting that this record convenes. It has no run until its next record is applied.
+    pub fn convened(record: &Record) -> Option<Self> {
         let Event::Meeting {
             meeting,
             event: MeetingEvent::Convened { topic, context, rules, cast, shuffle },
@@ -74,7 +75,7 @@ impl Meeting {
         })
     }
 
-    pub(crate) fn apply(&mut self, record: &Record) {
+    pub fn apply(&mut self, record: &Record) {
         let Event::Meeting { event, .. } = &record.event else { return };
         self.last_activity = record.at;
         let index = self.run_index();

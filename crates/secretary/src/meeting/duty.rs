@@ -1,6 +1,7 @@
 //! Duties and summaries. Every seat may see them, so they hold nothing sealed.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Choice, Ending, Meeting, Run, Tally};
@@ -10,7 +11,7 @@ use crate::{
 };
 
 /// What a seat owes now, and the exact call that delivers it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Duty {
     pub meeting: String,
     pub phase: String,
@@ -18,6 +19,7 @@ pub struct Duty {
     pub role: String,
     pub brief: String,
     pub call: String,
+    #[schemars(with = "Option<String>")]
     pub deadline: Option<Timestamp>,
 }
 

@@ -9,6 +9,7 @@ mod tally;
 use std::{collections::BTreeMap, fmt};
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use apply::{item_text, question_text};
@@ -46,7 +47,7 @@ pub struct Meeting {
     pub(crate) reading: BTreeMap<String, BTreeMap<String, Bookmark>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Participant {
     pub seat: String,
     pub ide: String,
@@ -105,7 +106,7 @@ pub struct Ballot {
     pub seq: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Approve,

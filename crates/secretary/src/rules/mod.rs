@@ -4,6 +4,7 @@ mod builtin;
 mod check;
 mod parse;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use builtin::{BUILT_IN, SCHEMA, built_in};
@@ -15,7 +16,7 @@ use crate::Period;
 pub const WINNER: &str = "winner";
 
 /// Rules with every default filled in, so a stored copy never depends on a later version's.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rules {
     pub name: String,
     pub description: String,
@@ -26,7 +27,7 @@ pub struct Rules {
     pub phases: Vec<Phase>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Role {
     pub name: String,
     pub can: Vec<Permission>,
@@ -35,7 +36,7 @@ pub struct Role {
     pub seats: Option<usize>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Phase {
     pub name: String,
     pub collect: Collect,
@@ -54,13 +55,13 @@ pub struct Phase {
     pub revise: Revise,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Quorum {
     pub seats: SeatQuorum,
     pub ides: usize,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum SeatQuorum {
     #[default]
@@ -69,13 +70,14 @@ pub enum SeatQuorum {
     AtLeast(usize),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "GateRule")]
 pub struct Gate {
     pub timeout: Period,
 }
 
 /// Where a rejection leads, and how often.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Revise {
     /// The index of this phase or an earlier one.
     pub back_to: usize,
@@ -101,7 +103,7 @@ pub trait Keyword: Copy + 'static {
 macro_rules! keywords {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         pub enum $name {
             $(#[serde(rename = $word)] $variant),+
         }

@@ -30,8 +30,12 @@ fn every_step_of_the_directors_is_on_the_record_and_theirs_alone() {
         Steer::Decide { choice: "reject".into() },
         Steer::Cancel,
     ] {
-        let command =
-            Command::Steer { meeting: "m1".into(), steer: steer.clone(), note: String::new() };
+        let command = Command::Steer {
+            meeting: "m1".into(),
+            run: None,
+            steer: steer.clone(),
+            note: String::new(),
+        };
         table.refuses("Only the Director", |table| table.run(&seat("codex"), command));
         table.steer(steer).unwrap();
     }

@@ -136,7 +136,7 @@ impl Table {
     pub fn steer(&mut self, steer: Steer) -> Answer {
         self.run(
             &Actor::Director,
-            Command::Steer { meeting: "m1".into(), steer, note: "because".into() },
+            Command::Steer { meeting: "m1".into(), run: None, steer, note: "because".into() },
         )
     }
 

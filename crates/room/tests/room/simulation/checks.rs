@@ -180,7 +180,8 @@ impl Simulation {
     pub fn check_replay(&mut self) {
         let room = &mut self.fixture.room;
         assert_eq!(room.verify().unwrap().events, self.log.len() as u64);
-        let elsewhere = Place::throwaway(&self.fixture.folder.path().join("copy")).unwrap();
+        let elsewhere =
+            Place::throwaway(&self.fixture.folder.path().join("copy"), "project").unwrap();
         amr_room::import(&elsewhere, &room.transcript_path(), false).unwrap();
         let copy = Room::open(&elsewhere).unwrap().unwrap();
         for file in ["state.json", "transcript.jsonl"] {

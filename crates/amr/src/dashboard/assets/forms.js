@@ -1,0 +1,123 @@
+// Sends each form to the API as JSON. A field `a[]` joins a list, and `a.b` an object.
+
+import { forgetDrafts } from "./drafts.js";
+import { refresh } from "./live.js";
+import { toast } from "./notices.js";
+
+/** @typedef {Record<string, any>} Json */
+
+/**
+ * @param {File} file
+ * @returns {Promise<string>}
+ */
+async function textOf(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  // PowerShell writes UTF-16 by default.
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file.name} is not UTF-8 text. Save it as that, or attach another file.`);
+  }
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLButtonElement} button
+ */
+async function toJson(form, button) {
+  /** @type {Json} */
+  const json = {};
+  /** @param {string} name @returns {unknown[]} */
+  const list = (name) => {
+    json[name] ??= [];
+    return json[name];
+  };
+  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(":is(input, textarea, select)[name]"));
+  for (const field of fields) {
+    const { name, value, dataset } = field;
+    const items = name.endsWith("[]") ? list(name.slice(0, -2)) : null;
+    const isOff = ["checkbox", "radio"].includes(field.type) && !field.checked;
+    if (isOff || !value.trim() || (dataset.if && !form.querySelector(`#${dataset.if}:checked`))) continue;
+    const [outer, inner] = name.split(".");
+    if (items) items.push(value);
+    else if (inner) json[outer] = { ...json[outer], [inner]: value };
+    else if (dataset.attachment) list(name).push({ name: dataset.attachment, body: value });
+    else if (field.files) for (const file of field.files) list(name).push({ name: file.name, body: await textOf(file) });
+    else json[name] = "number" in dataset ? Number(value) : value;
+  }
+  if (button.name) json[button.name] = button.value;
+  for (const field of fields) if (field.required) json[field.name] ??= "";
+  return json;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLButtonElement} button
+ * @returns {Promise<Json>}
+ */
+async function post(form, button) {
+  const json = await toJson(form, button);
+  const { needs } = button.dataset;
+  if (needs && !json[needs]) {
+    /** @type {HTMLElement | null} */ (form.querySelector(`[name="${needs}"]`))?.focus();
+    throw new Error(`Write a ${needs} first.`);
+  }
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(json) };
+  const response = await fetch(button.getAttribute("formaction") ?? form.action, request).catch(() => {
+    throw new Error("The server did not answer. What you typed is kept; once it is back, see whether this was done.");
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(`${answer.error.cause} ${answer.error.remedy}`);
+  return answer;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLButtonElement} button
+ */
+async function send(form, button) {
+  const refusal = /** @type {Element} */ (form.querySelector(".refusal"));
+  refusal.textContent = "";
+  form.ariaBusy = "true";
+  try {
+    const answer = await post(form, button);
+    const recipient = form.querySelector("select")?.value;
+    forgetDrafts(form);
+    form.reset();
+    for (const select of form.querySelectorAll("select")) select.value = recipient ?? "";
+    const said = [button.dataset.done ?? form.dataset.done, ...(answer.remarks ?? [])].join(" ").trim();
+    const next = form.dataset.opens ? form.dataset.opens + answer.id : button.dataset.then;
+    toast(said, Boolean(next));
+    if (next) location.assign(next);
+    else document.dispatchEvent(new Event("acted"));
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    refusal.textContent = message;
+    // What it refused may be about to leave the page.
+    if (button.hasAttribute("data-weighty")) toast(message, false);
+  }
+  form.ariaBusy = null;
+  refresh();
+}
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter: button } = event;
+  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
+  event.preventDefault();
+  if (button instanceof HTMLButtonElement && !button.ariaDisabled && !form.ariaBusy) send(form, button);
+});
+
+// Only where there is one thing to do: a note for rejecting must never approve.
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  if (key !== "Enter" || !(ctrlKey || metaKey) || !(target instanceof HTMLTextAreaElement)) return;
+  const buttons = target.form?.querySelectorAll("button");
+  if (buttons?.length === 1) buttons[0].click();
+});
+
+// A choice that changes what the page shows goes into its address.
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement && "query" in target.dataset)) return;
+  history.replaceState(null, "", `?${new URLSearchParams({ [target.name]: target.value })}`);
+  refresh();
+});

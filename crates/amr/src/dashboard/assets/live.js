@@ -1,0 +1,86 @@
+// Keeps the page equal to the room: at every change it fetches itself again.
+
+import { morph } from "./morph.js";
+
+/** How long a button that has just appeared or moved ignores clicks that were meant for another. */
+const STEADY_MS = 700;
+const BREATH_MS = 150;
+const RETRY_MS = 2000;
+const OFFLINE = "The dashboard's server is not answering. This page catches up once it is back (amr up).";
+
+let isFetching = false;
+let isStale = false;
+
+/** @param {string} trouble */
+function showConnection(trouble) {
+  const banner = document.getElementById("connection");
+  if (banner && banner.textContent !== trouble) banner.textContent = trouble;
+}
+
+export async function refresh() {
+  isStale = true;
+  if (isFetching) return;
+  isFetching = true;
+  while (isStale) {
+    isStale = false;
+    try {
+      const response = await fetch(location.href);
+      const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+      const { version } = fresh.body.dataset;
+      if (!version) showConnection([...fresh.querySelectorAll(".notice :is(h1, p)")].map((line) => line.textContent).join(" "));
+      else if (version !== document.body.dataset.version) location.reload();
+      else show(fresh);
+    } catch {
+      showConnection(OFFLINE);
+    }
+    await new Promise((done) => setTimeout(done, BREATH_MS));
+  }
+  isFetching = false;
+}
+
+/** @param {Document} fresh */
+function show(fresh) {
+  /** @param {Element} element */
+  const top = (element) => Math.round(element.getBoundingClientRect().top);
+  const weighty = () => [...document.querySelectorAll("[data-weighty]")];
+  const places = new Map(weighty().map((button) => [button, top(button)]));
+  const typing = document.querySelector(":is(textarea, input):focus");
+  const typingAt = typing ? top(typing) : -1;
+
+  morph(document.body, fresh.body);
+  document.title = fresh.title;
+  showConnection("");
+  document.dispatchEvent(new Event("refreshed"));
+
+  if (typing?.isConnected && typingAt >= 0 && typingAt < innerHeight) scrollBy(0, top(typing) - typingAt);
+  for (const button of weighty().filter((button) => places.get(button) !== top(button))) {
+    button.ariaDisabled = "true";
+    setTimeout(() => button.removeAttribute("aria-disabled"), STEADY_MS);
+  }
+}
+
+/** A browser allows six connections to a server, so one tab listens for all. */
+export function follow() {
+  const tabs = new BroadcastChannel("changes");
+  /** @param {boolean} isConnected */
+  const react = (isConnected) => (isConnected ? refresh() : showConnection(OFFLINE));
+  tabs.onmessage = ({ data }) => react(data);
+  /** @param {boolean} isConnected */
+  const tell = (isConnected) => {
+    tabs.postMessage(isConnected);
+    react(isConnected);
+  };
+  const listen = () => {
+    const source = new EventSource("/api/v1/events");
+    source.addEventListener("change", () => tell(true));
+    source.onerror = () => {
+      // A browser tries again by itself, unless it was refused. The page then says why.
+      const wasRefused = source.readyState === EventSource.CLOSED;
+      if (wasRefused) setTimeout(listen, RETRY_MS);
+      tell(wasRefused);
+    };
+  };
+  navigator.locks.request("changes", () => new Promise(listen));
+  // A change may have come between this page's rendering and now.
+  refresh();
+}

@@ -1,0 +1,81 @@
+// Completes @seat in a message. A mention that begins the message also addresses it.
+
+const list = () => /** @type {HTMLElement} */ (document.getElementById("mentions"));
+
+/** @param {EventTarget | null} target */
+const boxOf = (target) => (target instanceof HTMLTextAreaElement && target.id === "body" ? target : null);
+
+const seats = () => [...document.querySelectorAll("#seat-names option")].map((option) => option.textContent ?? "");
+
+/** @param {HTMLTextAreaElement} box */
+const typedName = (box) => /(?:^|\s)@([\w-]*)$/.exec(box.value.slice(0, box.selectionStart))?.[1];
+
+/**
+ * @param {HTMLTextAreaElement} box
+ * @param {string[]} names
+ * @param {number} chosen
+ */
+function offer(box, names, chosen) {
+  const options = names.map((name, place) => {
+    const option = document.createElement("li");
+    Object.assign(option, { id: `mention-${name}`, role: "option", ariaSelected: String(place === chosen) });
+    option.textContent = name;
+    return option;
+  });
+  list().replaceChildren(...options);
+  list().hidden = names.length === 0;
+  if (options[chosen]) box.setAttribute("aria-activedescendant", options[chosen].id);
+  else box.removeAttribute("aria-activedescendant");
+  options[chosen]?.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * @param {HTMLTextAreaElement} box
+ * @param {string} name
+ */
+function complete(box, name) {
+  const end = box.selectionStart;
+  box.setRangeText(`${name} `, end - (typedName(box) ?? "").length, end, "end");
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/** @param {HTMLTextAreaElement} box */
+function address(box) {
+  const name = /^@([\w-]+)[\s,:]$/.exec(box.value.slice(0, box.selectionStart))?.[1].toLowerCase();
+  const to = document.getElementById("to");
+  if (!name || !seats().includes(name) || !(to instanceof HTMLSelectElement)) return;
+  to.value = name;
+  to.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+document.addEventListener("input", ({ target }) => {
+  const box = boxOf(target);
+  if (!box) return;
+  const typed = typedName(box)?.toLowerCase();
+  offer(box, typed === undefined ? [] : seats().filter((seat) => seat.startsWith(typed)), 0);
+  address(box);
+});
+
+document.addEventListener("keydown", (event) => {
+  const box = boxOf(event.target);
+  if (!box || list().hidden || event.isComposing || event.ctrlKey || event.metaKey) return;
+  const options = [...list().children];
+  const names = options.map((option) => option.textContent ?? "");
+  const chosen = options.findIndex((option) => option.ariaSelected === "true");
+  const step = { ArrowDown: 1, ArrowUp: names.length - 1 }[event.key];
+  if (step !== undefined) offer(box, names, (chosen + step) % names.length);
+  else if (event.key === "Enter" || event.key === "Tab") complete(box, names[chosen]);
+  else if (event.key === "Escape") offer(box, [], 0);
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("pointerdown", (event) => {
+  const box = boxOf(document.getElementById("body"));
+  if (!box || !(event.target instanceof Element)) return;
+  const option = event.target.closest("#mentions li");
+  if (!option) return offer(box, [], 0);
+  // The box keeps its focus.
+  event.preventDefault();
+  complete(box, option.textContent ?? "");
+});

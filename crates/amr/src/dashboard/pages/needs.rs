@@ -1,0 +1,287 @@
+//! "Needs you": whatever waits for the Director, with its evidence and its remedies.
+
+use amr_room::{
+    AlertView, Gate, MeetingView, Minutes, QuestionView, Result, Selection, Status, Tracked,
+};
+use amr_secretary::{
+    AlertKind, Choice,
+    words::{self, count},
+};
+use maud::{Markup, html};
+
+use super::{
+    Scene, mail, meeting,
+    parts::{self, Icon, capital, form, hidden, icon, line, steering},
+    seats,
+};
+use crate::dashboard::{DIRECTOR, text};
+
+/// Away from the room's own page, so that a long list does not push the page out of sight.
+const LISTED_ELSEWHERE: usize = 3;
+const MESSAGES_SHOWN: usize = 5;
+
+/// Which needs are shown opened.
+pub enum Focus {
+    All,
+    Meeting(String),
+    Nothing,
+}
+
+pub struct Need {
+    id: String,
+    icon: Icon,
+    kind: &'static str,
+    title: Markup,
+    meeting: Option<String>,
+    aside: Markup,
+    body: Markup,
+}
+
+pub fn gather(scene: &mut Scene<'_>) -> Result<Vec<Need>> {
+    let (room, status, mut needs) = (&mut *scene.room, &scene.status, Vec::new());
+    for shut in &status.approvals {
+        // It may have been opened since the status was taken.
+        if let Ok(gate) = room.gate(DIRECTOR, &shut.id) {
+            let minutes = room.minutes(DIRECTOR, &gate.meeting)?;
+            let is_late = shut.deadline <= scene.now;
+            let aside = html! { @if is_late { span.overdue { "timed out; it stays shut" } } @else { (parts::countdown(shut.deadline, scene.now)) } };
+            needs.push(approval(&gate, &minutes, aside));
+        }
+    }
+    needs.extend(status.questions.iter().map(question));
+    // An approval that has timed out says so itself.
+    for alert in status.alerts.iter().filter(|alert| alert.kind != AlertKind::ApprovalTimeout) {
+        let minutes = alert.meeting.as_ref().map(|id| room.minutes(DIRECTOR, id)).transpose()?;
+        needs.push(self::alert(alert, minutes.as_ref(), status));
+    }
+    let limit = MESSAGES_SHOWN + status.questions.len();
+    let unread =
+        Selection { to: Some(DIRECTOR.to_string()), only_unread: true, before: None, limit };
+    let mut unread = room.correspondence(DIRECTOR, &unread)?.messages;
+    let (listed, is_question) = (unread.len(), |message: &Tracked| {
+        status.questions.iter().any(|open| open.id == message.mail.id)
+    });
+    unread.retain(|message| !is_question(message));
+    needs.extend((!unread.is_empty()).then(|| letters(&unread, status.unread > listed, status)));
+    Ok(needs)
+}
+
+pub fn section(needs: &[Need], focus: &Focus) -> Markup {
+    let is_open = |need: &Need| match focus {
+        Focus::All => true,
+        Focus::Meeting(id) => need.meeting.as_ref() == Some(id),
+        Focus::Nothing => false,
+    };
+    let is_listed = |place: usize, need: &Need| place < LISTED_ELSEWHERE || is_open(need);
+    let unlisted =
+        needs.iter().enumerate().filter(|(place, need)| !is_listed(*place, need)).count();
+    html! {
+        section #needs .calm[needs.is_empty()] aria-labelledby="needs-title" {
+            @if needs.is_empty() {
+                h2 #needs-title { (icon(Icon::Check)) "Nothing needs you" }
+            } @else {
+                h2 #needs-title { "Needs you " span.count { (needs.len()) } }
+                div.stack {
+                    @for (place, need) in needs.iter().enumerate() {
+                        details.need id={ "need-" (need.id) } open[is_open(need)] hidden[!is_listed(place, need)] data-kind=(need.kind) {
+                            summary {
+                                span.kind { (icon(need.icon)) (need.kind) }
+                                span.title { (need.title) }
+                                span.aside { (need.aside) }
+                            }
+                            div.body { (need.body) }
+                        }
+                    }
+                    @if unlisted > 0 { a #more-needs href="/" { "And " (unlisted) " more" } }
+                }
+            }
+        }
+    }
+}
+
+fn approval(gate: &Gate, minutes: &Minutes, aside: Markup) -> Need {
+    let (id, view) = (&gate.id, &minutes.meeting);
+    let last = minutes.phases.last().into_iter().flat_map(|phase| &phase.texts);
+    let revised = last.filter_map(|text| meeting::revision(minutes, view.run, text, true));
+    let vote = minutes.phases.iter().rev().find_map(|phase| phase.vote.as_ref());
+    let verdict = html! {
+        (hidden("hash", &gate.hash))
+        textarea name="note" rows="1" aria-label="Note" placeholder="A note: what must change, if you reject it" {}
+        div.actions {
+            button.good data-weighty { (icon(Icon::Check)) "Approve" }
+            button data-weighty formaction={ "/api/v1/approvals/" (id) "/reject" } data-needs="note" data-done="Sent back for revision." { "Reject with note" }
+            a href=(parts::meeting_path(&view.id)) { "See the meeting" }
+            span.hash title={ "SHA-256 " (gate.hash) } { (id) " · " (gate.hash[..12]) }
+        }
+    };
+    let body = html! {
+        div.evidence tabindex="0" role="group" aria-label="The text to approve" {
+            @for section in &gate.sections {
+                h3 { (section.heading) }
+                (text::prose(&section.text))
+            }
+        }
+        @for changes in revised { (changes) }
+        details.more { summary { "Exact text" } @for section in &gate.sections { (text::source(&section.text)) } }
+        @if let Some(vote) = vote {
+            p.muted { "Vote: " (vote.result.as_deref().unwrap_or_default()) "." }
+            @for ballot in vote.ballots.iter().filter(|ballot| ballot.dissent) { (meeting::ballot(ballot)) }
+        }
+        @if view.state == "paused" { (resume(id, view)) } @else {
+            (form(&format!("verdict-{id}"), &format!("/approvals/{id}/approve"), "Approved.", verdict))
+        }
+    };
+    Need {
+        id: id.clone(),
+        icon: Icon::Gate,
+        kind: "Approval",
+        title: line(&view.topic),
+        meeting: Some(view.id.clone()),
+        aside,
+        body,
+    }
+}
+
+fn resume(place: &str, view: &MeetingView) -> Markup {
+    steering(
+        place,
+        view,
+        "resume",
+        "Resumed.",
+        html! { div.actions { button.primary { "Resume" } span.muted { "The meeting is paused." } } },
+    )
+}
+
+fn question(question: &QuestionView) -> Need {
+    let (id, path) = (&question.id, format!("/questions/{}/answer", question.id));
+    let options = html! { div.actions { @for option in &question.options { button name="text" value=(option) data-weighty { (line(option)) } } } };
+    let own_words = html! { div.inline { textarea name="text" rows="1" required aria-label="Your answer" placeholder="Your answer" {} button.primary { "Answer" } } };
+    let body = html! {
+        div.evidence tabindex="0" role="group" aria-label="The question" { (text::prose(&question.question)) }
+        @if !question.options.is_empty() { (form(&format!("option-{id}"), &path, "Answered.", options)) }
+        (form(&format!("answer-{id}"), &path, "Answered.", own_words))
+    };
+    let title = html! { (question.seat) " asks: " (line(&words::gist(&question.question, 140))) };
+    Need {
+        id: id.clone(),
+        icon: Icon::Question,
+        kind: "Question",
+        title,
+        meeting: None,
+        aside: html! {},
+        body,
+    }
+}
+
+fn alert(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Need {
+    let is_vote = minutes.is_some_and(|minutes| !minutes.meeting.choices.is_empty());
+    let (kind, remedies) = match (alert.kind, minutes) {
+        (AlertKind::Stalled, Some(minutes)) => ("Stalled", stalled(alert, minutes, status)),
+        (AlertKind::Undecided, Some(minutes)) if is_vote => {
+            ("Undecided", undecided(alert, minutes))
+        }
+        (AlertKind::Undecided, Some(minutes)) => ("Undecided", stalled(alert, minutes, status)),
+        (AlertKind::Undelivered, _) => ("Undelivered", undelivered(alert, status)),
+        (AlertKind::DuplicateVote, _) => (
+            "Second vote",
+            html! { p { "Nothing is needed. To overrule the vote, use Decide on the meeting's page." } },
+        ),
+        (AlertKind::Stalled | AlertKind::Undecided | AlertKind::ApprovalTimeout, _) => {
+            ("Alert", html! { p { (text::sentence(&alert.remedy)) } })
+        }
+    };
+    let view = minutes.map(|minutes| &minutes.meeting);
+    let body = html! {
+        @if let Some(view) = view { p { a href=(parts::meeting_path(&view.id)) { (line(&view.topic)) } } }
+        @match view.filter(|view| view.state == "paused") {
+            Some(paused) => (resume(&alert.id, paused)),
+            None => (remedies),
+        }
+    };
+    Need {
+        id: alert.id.clone(),
+        icon: Icon::Alert,
+        kind,
+        title: text::sentence(&alert.evidence),
+        meeting: alert.meeting.clone(),
+        aside: html! {},
+        body,
+    }
+}
+
+fn stalled(alert: &AlertView, minutes: &Minutes, status: &Status) -> Markup {
+    let (id, view) = (&alert.id, &minutes.meeting);
+    let can_advance = minutes.phases.last().is_some_and(|phase| !phase.delivered.is_empty());
+    let without = html! {
+        @for seat in &view.next { (hidden("drop[]", seat)) }
+        button data-weighty title="Drops them from this meeting" { "Go on without " (words::list(&view.next)) }
+    };
+    html! {
+        (seats::awaited(id, view, status))
+        div.actions {
+            @if !view.next.is_empty() {
+                (steering(id, view, "extend", "Extended by 10 minutes.", html! { button name="by" value="10m" { "Extend by 10 minutes" } }))
+            }
+            @if (1..view.cast.len()).contains(&view.next.len()) { (steering(id, view, "recast", "Going on without them.", without)) }
+            @if can_advance { (steering(id, view, "advance", "Advanced.", html! { button data-weighty { "Finish the phase as it is" } })) }
+        }
+    }
+}
+
+fn undecided(alert: &AlertView, minutes: &Minutes) -> Markup {
+    let (view, vote) =
+        (&minutes.meeting, minutes.phases.last().and_then(|phase| phase.vote.as_ref()));
+    let choices = html! {
+        div.actions {
+            @for choice in &view.choices {
+                button.primary[*choice != Choice::Reject] name="choice" value=(choice) data-weighty {
+                    @match choice {
+                        Choice::Label(label) => { "Choose " (label) },
+                        Choice::Reject if minutes.table.len() > 1 => "Reject them all",
+                        other => (capital(&other.to_string())),
+                    }
+                }
+            }
+        }
+    };
+    html! {
+        div.side-by-side { @for option in &minutes.table { (meeting::text_card(option, html! {})) } }
+        @if let Some(vote) = vote { (meeting::tally(vote, &minutes.table)) }
+        (steering(&alert.id, view, "decide", "Decided.", choices))
+    }
+}
+
+fn undelivered(alert: &AlertView, status: &Status) -> Markup {
+    let stuck = || status.seats.iter().filter(|seat| alert.seats.contains(&seat.name));
+    html! {
+        p { (text::sentence(&alert.remedy)) }
+        @for seat in stuck().filter(|seat| seats::has_route(seat)) { div.actions { (parts::wake_button(&alert.id, &seat.name, &format!("Wake {}", seat.name))) } }
+    }
+}
+
+fn letters(unread: &[Tracked], has_more: bool, status: &Status) -> Need {
+    let mut senders: Vec<&str> = unread.iter().map(|message| message.mail.from.name()).collect();
+    senders.sort_unstable();
+    senders.dedup();
+    let receipt = html! {
+        @for message in unread { (hidden("ids[]", &message.mail.id)) }
+        div.actions {
+            button data-weighty { "Mark as read" }
+            a href="/mail?inbox=director" { @if has_more { "More is unread" } @else { "All mail to you" } }
+        }
+    };
+    let body = html! {
+        div.messages { @for message in unread { (mail::message("unread", message, status)) } }
+        (form("mark-read", "/messages/read", "Marked as read.", receipt))
+    };
+    let title = html! { (count(unread.len(), "unread message")) " from " (words::list(&senders)) @if has_more { ", and more" } };
+    Need {
+        id: format!("mail-{}", unread[0].mail.id),
+        icon: Icon::Mail,
+        kind: "Mail",
+        title,
+        meeting: None,
+        aside: html! {},
+        body,
+    }
+}

@@ -1,0 +1,110 @@
+//! The table: each seat, whose turn it is, and why it has not answered.
+
+use amr_room::{MeetingView, Presence, SeatView, Status};
+use amr_secretary::AlertKind;
+use maud::{Markup, html};
+
+use super::parts::{self, capital, line, who};
+use crate::dashboard::text;
+
+pub fn table(status: &Status) -> Markup {
+    html! {
+        div.card {
+            table.seats {
+                thead { tr { th { "Seat" } th { "Presence" } th { "Role and duty" } th { "Unread" } th { "Wake route" } th { span.unseen { "Actions" } } } }
+                tbody { @for seat in &status.seats { (row(seat, status)) } }
+            }
+        }
+    }
+}
+
+fn row(seat: &SeatView, status: &Status) -> Markup {
+    let open = status.meetings.iter().filter(|meeting| meeting.ending.is_none());
+    let roles: Vec<_> = open
+        .filter_map(|meeting| {
+            Some((meeting, meeting.cast.iter().find(|cast| cast.seat == seat.name)?))
+        })
+        .collect();
+    let routes: Vec<String> =
+        seat.reach.iter().flat_map(|reach| &reach.routes).map(ToString::to_string).collect();
+    html! {
+        tr id={ "seat-" (seat.name) } .turn[!seat.duties.is_empty()] {
+            th scope="row" { (who(&seat.name, Some(&seat.ide))) }
+            td.presence { (presence(seat)) }
+            td.duty {
+                @for (meeting, cast) in &roles {
+                    div {
+                        (line(&capital(&cast.role))) " in " a href=(parts::meeting_path(&meeting.id)) { (meeting.id) } " "
+                        @if let Some(duty) = seat.duties.iter().find(|duty| duty.meeting == meeting.id) { span.pill.accent { "owes a " (duty.kind) } }
+                    }
+                }
+                @if roles.is_empty() { span.muted.roomy { "In no meeting" } }
+                @if let Some(reason) = hold(seat, status).filter(|_| seat.unread > 0) { div.reason { (text::sentence(&reason)) } }
+            }
+            td.unread.muted[seat.unread == 0] { (seat.unread) span.narrow { " unread" } }
+            td.route {
+                span.narrow { "Wake route: " }
+                @if routes.is_empty() { a.muted href="/setup" title=[seat.reach.as_ref().and_then(|reach| reach.remedy.as_ref())] { "none" } }
+                @else { (routes.join(", then ")) }
+            }
+            td.acts {
+                div.actions {
+                    @if has_route(seat) { (parts::wake_button("table", &seat.name, "Wake")) }
+                    a.button href={ "/mail?to=" (seat.name) } aria-label={ "Write to " (seat.name) } { "Write" }
+                }
+            }
+        }
+    }
+}
+
+pub fn presence(seat: &SeatView) -> Markup {
+    let presence = seat.presence.unwrap_or(Presence::Offline).to_string();
+    html! { span class={ "dot " (presence) } { (capital(&presence)) } }
+}
+
+pub fn has_route(seat: &SeatView) -> bool {
+    seat.reach.as_ref().is_some_and(|reach| !reach.routes.is_empty())
+}
+
+/// The seats that the meeting is waiting for, each with the reason.
+pub fn awaited(place: &str, meeting: &MeetingView, status: &Status) -> Markup {
+    let reason = |seat: &SeatView| match (hold(seat, status), seat.presence) {
+        (Some(reason), _) => reason,
+        (None, Some(Presence::Working)) => "It has read its duty, and is working.".to_owned(),
+        (None, _) if seat.unread == 0 => {
+            "It has read its duty, but is idle and has handed nothing in.".to_owned()
+        }
+        (None, _) => "It is about to be told.".to_owned(),
+    };
+    html! {
+        ul.awaited {
+            @for seat in status.seats.iter().filter(|seat| meeting.next.contains(&seat.name)) {
+                li id={ (place) "-awaits-" (seat.name) } {
+                    (who(&seat.name, None)) (presence(seat))
+                    span.reason { (text::sentence(&reason(seat))) }
+                    @if has_route(seat) && seat.presence != Some(Presence::Working) { (parts::wake_button(place, &seat.name, "Wake")) }
+                }
+            }
+        }
+    }
+}
+
+/// What keeps mail from the seat, if anything does.
+pub fn hold(seat: &SeatView, status: &Status) -> Option<String> {
+    let alert = status
+        .alerts
+        .iter()
+        .find(|alert| alert.kind == AlertKind::Undelivered && alert.seats.contains(&seat.name));
+    let remedy = seat.reach.as_ref().and_then(|reach| reach.remedy.as_deref());
+    Some(match (seat.presence?, remedy) {
+        (Presence::Offline, Some(remedy)) => format!("It is offline. {remedy}"),
+        (Presence::Blocked, _) => "It is asking you something in its own window.".to_owned(),
+        _ if seat.unread == 0 => return None,
+        (Presence::Working, _) => "It is busy, and gets its mail at its next step.".to_owned(),
+        (_, Some(remedy)) => format!("Nothing can wake it. {remedy}"),
+        _ => match alert {
+            Some(alert) => alert.evidence.clone(),
+            None => format!("{}.", capital(&seat.why_silent()?)),
+        },
+    })
+}

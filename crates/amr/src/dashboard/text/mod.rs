@@ -1,0 +1,66 @@
+//! Others' text as HTML in which nothing that they wrote takes effect.
+
+mod code;
+mod markdown;
+mod revision;
+
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    sync::{LazyLock, Mutex, PoisonError},
+};
+
+use amr_secretary::words::hash;
+use maud::{Markup, PreEscaped, html};
+
+pub use self::revision::changes;
+
+/// A live page is rendered again at every change, and highlighting is slow.
+const CACHE_BYTES: usize = 16 * 1024 * 1024;
+
+static RENDERED: LazyLock<Mutex<HashMap<String, String>>> = LazyLock::new(Mutex::default);
+
+/// `data-same` lets the page's script leave it alone, and so keep a selection in it.
+pub fn prose(text: &str) -> Markup {
+    let (key, cache) = (hash(text), || RENDERED.lock().unwrap_or_else(PoisonError::into_inner));
+    let known = cache().get(&key).cloned();
+    let rendered = known.unwrap_or_else(|| {
+        let rendered = markdown::render(&visible(text));
+        let mut cache = cache();
+        if cache.values().map(|kept| kept.len() + 256).sum::<usize>() > CACHE_BYTES {
+            cache.clear();
+        }
+        cache.insert(key.clone(), rendered.clone());
+        rendered
+    });
+    html! { div.prose data-same=(key[..16]) { (PreEscaped(rendered)) } }
+}
+
+/// The text exactly as it was written.
+pub fn source(text: &str) -> Markup {
+    html! { pre.source data-same=(hash(text)[..16]) { code { (visible(text)) } } }
+}
+
+/// A sentence that AMR wrote, with what is between backticks as code.
+pub fn sentence(text: &str) -> Markup {
+    html! {
+        @for (place, part) in visible(text).split('`').enumerate() {
+            @if place % 2 == 1 { code { (part) } } @else { (part) }
+        }
+    }
+}
+
+/// Spells out the characters that a browser would hide, or obey by reordering the text.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\r' | '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+    };
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let shown = text
+        .chars()
+        .map(|c| if is_hidden(c) { format!("‹U+{:04X}›", u32::from(c)) } else { c.to_string() });
+    shown.collect::<String>().into()
+}

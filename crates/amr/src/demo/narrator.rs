@@ -1,0 +1,89 @@
+//! Tells the demo's meeting in the terminal.
+
+use std::cell::Cell;
+
+use amr_room::{Gate, Minutes};
+use amr_secretary::rules::Collect;
+
+use super::script;
+use crate::cli::{
+    gate,
+    output::{self, BOLD, DIM, Line, NAME, say},
+};
+
+pub const PREMISE: &str = "Three scripted agents meet in a throwaway room. No model is called; the room and its rules are real.";
+
+pub struct Narrator {
+    is_quiet: bool,
+    phase: Cell<Option<Collect>>,
+}
+
+impl Narrator {
+    pub fn new(is_quiet: bool) -> Self {
+        Self { is_quiet, phase: Cell::new(None) }
+    }
+
+    pub fn opening(&self) {
+        if !self.is_quiet {
+            say(format!("{PREMISE}\n"));
+            command(&format!("amr meet \"{}\"", script::TOPIC)).print();
+        }
+    }
+
+    pub fn turn(&self, minutes: &Minutes, kind: Collect, seat: &str, deed: &str, text: &str) {
+        if self.is_quiet {
+            return;
+        }
+        if self.phase.replace(Some(kind)) != Some(kind) {
+            let result = minutes
+                .phases
+                .iter()
+                .rev()
+                .find_map(|phase| phase.vote.as_ref()?.result.as_deref());
+            let remark = match kind {
+                Collect::Draft => "each writes alone; sealed until all are in".to_owned(),
+                Collect::Review => {
+                    "the drafts are shuffled, and the agents cannot see who wrote which".to_owned()
+                }
+                Collect::Vote => {
+                    "sealed ballots, each bound to the text that its seat read".to_owned()
+                }
+                Collect::Final => format!(
+                    "{}; its author writes it up, and the dissent is kept",
+                    result.unwrap_or_default()
+                ),
+            };
+            heading(&minutes.meeting.phase, &remark);
+        }
+        // The final text is shown at the gate.
+        if kind != Collect::Final {
+            Line::new().styled(NAME, seat).plain(deed).print();
+            output::quote(text);
+        }
+    }
+
+    pub fn approval(&self, shut: &Gate) {
+        if !self.is_quiet {
+            gate::show(shut);
+            command(&format!("amr approve {}", shut.id))
+                .styled(DIM, "   (the demo plays the Director)")
+                .print();
+        }
+    }
+
+    pub fn minutes(&self, minutes: &Minutes) {
+        heading(
+            "minutes",
+            "how `amr minutes` begins; the drafts, reviews, tally and dissent follow",
+        );
+        say(minutes.markdown().split("\n## Options").next().unwrap_or_default());
+    }
+}
+
+fn command(line: &str) -> Line {
+    Line::new().styled(DIM, "$ ").styled(BOLD, line)
+}
+
+fn heading(phase: &str, remark: &str) {
+    Line::new().styled(BOLD, format!("\n{phase:<9} ")).styled(DIM, remark).print();
+}

@@ -1,0 +1,142 @@
+//! The scripted agents at work. Each does whatever its duty is, so the visitor may steer freely.
+
+use std::{cell::RefCell, time::Duration};
+
+use amr_room::{Minutes, Result, Room, Selection};
+use amr_secretary::{Duty, Refusal, rules::Collect};
+use futures_util::future::select_all;
+use serde_json::{Value, json};
+
+use super::{
+    DIRECTOR,
+    agent::Agent,
+    narrator::Narrator,
+    script::{self, PARTS, Part},
+};
+
+const MAIL_LOOKED_AT: usize = 10;
+
+pub struct Troupe<'a> {
+    agents: Vec<Agent>,
+    /// The script is written for particular drafts, so it looks up whose each label is.
+    room: RefCell<Room>,
+    pace: Duration,
+    narrator: &'a Narrator,
+}
+
+impl<'a> Troupe<'a> {
+    pub async fn seat(room: &Room, pace: Duration, narrator: &'a Narrator) -> Result<Self> {
+        let mut agents = Vec::new();
+        for part in &PARTS {
+            agents.push(Agent::start(room.place(), part.seat).await?);
+        }
+        Ok(Self { agents, room: RefCell::new(room.reopen()?), pace, narrator })
+    }
+
+    /// Ends only if an agent fails.
+    pub async fn play(&self) -> Refusal {
+        let playing = PARTS.iter().zip(&self.agents).zip(1..).map(|((part, agent), slowness)| {
+            Box::pin(async move {
+                loop {
+                    if let Err(fault) = self.take_turn(part, agent, self.pace * slowness).await {
+                        return fault;
+                    }
+                }
+            })
+        });
+        select_all(playing).await.0
+    }
+
+    pub async fn leave(self) {
+        for agent in self.agents {
+            agent.leave().await;
+        }
+    }
+
+    fn duty(&self, part: &Part) -> Result<Option<Duty>> {
+        Ok(self.room.borrow_mut().due(part.seat)?.1.into_iter().next())
+    }
+
+    async fn take_turn(&self, part: &Part, agent: &Agent, thought: Duration) -> Result<()> {
+        let wait = if self.duty(part)?.is_some() { 0 } else { 25 };
+        agent.call("inbox", json!({ "wait_seconds": wait })).await?;
+        self.answer_mail(part, agent).await?;
+        let Some(duty) = self.duty(part)? else { return Ok(()) };
+        let done = async {
+            agent.call("read", json!({ "meeting": duty.meeting })).await?;
+            tokio::time::sleep(thought).await;
+            let minutes = self.room.borrow_mut().minutes(DIRECTOR, &duty.meeting)?;
+            let (tool, mut arguments) = self.perform(part, duty.kind, &minutes);
+            arguments["meeting"] = json!(duty.meeting);
+            agent.call(tool, arguments).await
+        };
+        match done.await {
+            // Otherwise the Director has paused the meeting, or moved it on.
+            Err(fault) if self.duty(part)?.as_ref() == Some(&duty) => Err(fault),
+            _ => Ok(()),
+        }
+    }
+
+    async fn answer_mail(&self, part: &Part, agent: &Agent) -> Result<()> {
+        let mine = Selection {
+            to: Some(part.seat.to_owned()),
+            limit: MAIL_LOOKED_AT,
+            ..Selection::default()
+        };
+        let messages = self.room.borrow_mut().correspondence(DIRECTOR, &mine)?.messages;
+        for message in messages.iter().filter(|message| message.mail.from == *DIRECTOR) {
+            if message
+                .deliveries
+                .iter()
+                .any(|delivery| delivery.to.name() == part.seat && delivery.state == "read")
+            {
+                agent.call("send", json!({ "to": "director", "reply_to": message.mail.id, "body": script::OFF_SCRIPT })).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn perform(&self, part: &Part, kind: Collect, minutes: &Minutes) -> (&'static str, Value) {
+        let label = |seat: &str| {
+            minutes.table.iter().find(|text| text.author.as_deref() == Some(seat))?.label.as_deref()
+        };
+        let is_scripted = minutes.meeting.id == "m1";
+        let choice =
+            label(part.votes_for).or(label(part.seat)).filter(|_| is_scripted).unwrap_or("abstain");
+        let (deed, text) = match kind {
+            _ if !is_scripted => (String::new(), script::OFF_SCRIPT.to_owned()),
+            Collect::Draft => (String::new(), part.draft.to_owned()),
+            Collect::Review => {
+                let review = PARTS.iter().fold(part.review.to_owned(), |review, other| {
+                    let name = label(other.seat)
+                        .map_or("The missing draft".to_owned(), |label| format!("Draft {label}"));
+                    review.replace(&format!("{{{}}}", other.seat), &name)
+                });
+                (format!(" (wrote {})", label(part.seat).unwrap_or("none")), review)
+            }
+            Collect::Vote => (format!(" votes {choice}"), part.reason.to_owned()),
+            Collect::Final => (String::new(), final_text(part, minutes)),
+        };
+        self.narrator.turn(minutes, kind, part.seat, &deed, &text);
+        let actions = if is_scripted && kind == Collect::Final && part.seat == script::WINNER {
+            &script::ACTIONS[..]
+        } else {
+            &[]
+        };
+        match kind {
+            Collect::Vote => ("vote", json!({ "choice": choice, "reason": text })),
+            _ => ("submit", json!({ "kind": kind, "body": text, "actions": actions })),
+        }
+    }
+}
+
+fn final_text(part: &Part, minutes: &Minutes) -> String {
+    let rejections = minutes
+        .phases
+        .iter()
+        .filter_map(|phase| phase.approval.as_ref())
+        .filter(|gate| gate.approved == Some(false));
+    let conditions = rejections.map(|gate| format!("\nThe Director's condition: {}", gate.note));
+    let text = if part.seat == script::WINNER { script::FINAL } else { part.draft };
+    std::iter::once(text.to_owned()).chain(conditions).collect()
+}

@@ -1,0 +1,127 @@
+//! The room's one server: the dashboard, and the listener if the settings ask for it.
+
+mod address;
+
+use std::{
+    io,
+    net::{Ipv4Addr, TcpListener},
+    sync::Arc,
+    time::Duration,
+};
+
+use amr_room::{Result, Room, files::Lock};
+use amr_secretary::Refusal;
+use axum::Router;
+
+pub use self::address::Address;
+use self::address::Registry;
+use crate::{dashboard::Dashboard, listener};
+
+const DEFAULT_PORT: u16 = 7420;
+/// How many ports are tried from the default on, since each project's room has a server.
+const PORTS_TRIED: u16 = 20;
+/// How long requests that are under way may hold up a stop.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// Its ports are bound, so a request made from now on is answered once it runs.
+pub struct Server {
+    pub address: Address,
+    pub dashboard: Arc<Dashboard>,
+    doors: Vec<(TcpListener, Router)>,
+    _only_server: Lock,
+}
+
+pub enum Claim {
+    Ours(Server),
+    Taken(Address),
+}
+
+impl Server {
+    pub fn claim(room: &Room, port: Option<u16>) -> Result<Claim> {
+        let registry = Registry::lock(room.folder())?;
+        let Some(only_server) = registry.claim() else { return registry.read().map(Claim::Taken) };
+        let front = match port {
+            Some(port) => bind(port).map_err(|error| {
+                cannot_listen(port, &error, "choose another with `--port` (0 picks a free one)")
+            })?,
+            // The last port comes first, so that a page left open finds the server again.
+            None => (registry
+                .last_port()
+                .into_iter()
+                .chain(DEFAULT_PORT..DEFAULT_PORT + PORTS_TRIED))
+            .find_map(|port| bind(port).ok())
+            .map_or_else(|| bind(0), Ok)
+            .map_err(|error| cannot_listen(DEFAULT_PORT, &error, "choose another with `--port`"))?,
+        };
+        let back = room.settings().powers.webhook_port.map(|port| {
+            bind(port).map_err(|error| {
+                cannot_listen(
+                    port,
+                    &error,
+                    "change `orchestrator.webhook_port` (0 picks a free one) and run `amr trust`",
+                )
+            })
+        });
+        let back = back.transpose()?;
+        let address = registry.write(front.1, back.as_ref().map(|(_, port)| *port))?;
+        let dashboard = Dashboard::start(room, address.key.clone())?;
+        let mut doors = vec![(front.0, dashboard.router())];
+        if let Some((socket, _)) = back {
+            doors.push((socket, listener::router(room.reopen()?)));
+        }
+        Ok(Claim::Ours(Self { address, dashboard, doors, _only_server: only_server }))
+    }
+
+    /// Serves until Ctrl-C, a request to end, or `amr down`.
+    pub async fn run(self) -> Result<()> {
+        let failed =
+            |error: io::Error| Refusal::new(format!("Cannot serve: {error}."), "Start it again.");
+        let (stop, mut serving) = (&self.dashboard.stop, Vec::new());
+        for (socket, router) in self.doors {
+            let socket = tokio::net::TcpListener::from_std(socket).map_err(failed)?;
+            let served =
+                axum::serve(socket, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+            serving.push(tokio::spawn(served.into_future()));
+        }
+        stop.run_until_cancelled(interrupted()).await.transpose().map_err(failed)?;
+        stop.cancel();
+        for served in serving {
+            let _ = tokio::time::timeout(GRACE, served).await;
+        }
+        Ok(())
+    }
+}
+
+fn bind(port: u16) -> io::Result<(TcpListener, u16)> {
+    let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+    socket.set_nonblocking(true)?;
+    socket.local_addr().map(|address| (socket, address.port()))
+}
+
+fn cannot_listen(port: u16, error: &io::Error, otherwise: &str) -> Refusal {
+    match error.kind() {
+        io::ErrorKind::AddrInUse => Refusal::new(
+            format!("Port {port} is already in use by another program."),
+            format!("Stop that one, or {otherwise}."),
+        ),
+        _ => Refusal::new(
+            format!("Cannot listen on port {port}: {error}."),
+            format!("You can {otherwise}."),
+        ),
+    }
+}
+
+#[cfg(unix)]
+async fn interrupted() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        pressed = tokio::signal::ctrl_c() => pressed,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn interrupted() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

@@ -1,0 +1,106 @@
+//! All of the room's mail as the Director sees it: newest first, and how far each has got.
+
+use std::collections::BTreeSet;
+
+use amr_secretary::{Actor, Command, Event, words::plain_name};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Mail, Result, Room, index, room::View};
+
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    /// A seat or `director`; by default, anyone.
+    pub to: Option<String>,
+    pub only_unread: bool,
+    /// Only what came before this event.
+    pub before: Option<u64>,
+    pub limit: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Correspondence {
+    /// Newest first.
+    pub messages: Vec<Tracked>,
+    /// Gives the next page, if there is one.
+    pub before: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Tracked {
+    #[serde(flatten)]
+    pub mail: Mail,
+    /// It can wait, so nobody is woken for it.
+    pub quiet: bool,
+    pub deliveries: Vec<Delivery>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Delivery {
+    pub to: Actor,
+    /// `queued`, `pushed`, `read` or `answered`.
+    pub state: &'static str,
+}
+
+impl Room {
+    /// Looking marks nothing as read.
+    pub fn correspondence(&mut self, by: &Actor, selection: &Selection) -> Result<Correspondence> {
+        by.require_director("read everyone's mail")?;
+        self.look(|view| {
+            let tag = if selection.only_unread { index::unread } else { index::received };
+            let (before, limit) = (selection.before.unwrap_or(u64::MAX), selection.limit);
+            let mut seqs = BTreeSet::new();
+            for reader in view.readers(selection.to.as_deref())? {
+                seqs.extend(view.log.tagged_before(&tag(&reader), before, limit + 1)?);
+            }
+            let page: Vec<u64> = seqs.iter().rev().take(limit).copied().collect();
+            let messages = page.iter().filter_map(|seq| view.tracked(*seq).transpose());
+            Ok(Correspondence {
+                messages: messages.collect::<Result<_>>()?,
+                before: page.last().copied().filter(|_| seqs.len() > limit),
+            })
+        })
+    }
+
+    /// Marks these of the reader's own messages as read, and gives how many are left unread.
+    pub fn mark_read(&mut self, reader: &Actor, ids: &[String]) -> Result<usize> {
+        self.act(reader, |view| {
+            let mut unread = BTreeSet::new();
+            for id in ids {
+                let seq = view.message(reader, id)?.0.seq;
+                unread.extend(view.log.has_tag(&index::unread(reader), seq)?.then_some(seq));
+            }
+            Ok((Command::ReadMail { messages: unread.into_iter().collect() }, ()))
+        })?;
+        Ok(self.ledger.state.unread(reader))
+    }
+}
+
+impl View<'_> {
+    fn readers(&self, named: Option<&str>) -> Result<Vec<Actor>> {
+        let seats = self.state.seats.iter().map(|seat| Actor::Seat(seat.name.clone()));
+        Ok(match named {
+            None => seats.chain([Actor::Director]).collect(),
+            Some(name) if plain_name(name) == Actor::Director.name() => vec![Actor::Director],
+            Some(name) => vec![Actor::Seat(self.state.find_seat(name)?.name.clone())],
+        })
+    }
+
+    fn tracked(&self, seq: u64) -> Result<Option<Tracked>> {
+        let Some(record) = self.record(seq)? else { return Ok(None) };
+        let (Event::MessageSent(message), Some(mail)) =
+            (&record.event, self.mail(&Actor::Director, &record)?)
+        else {
+            return Ok(None);
+        };
+        let deliveries = message
+            .recipients
+            .iter()
+            .map(|to| Ok(Delivery { to: to.clone(), state: self.delivery(seq, message, to)? }));
+        Ok(Some(Tracked {
+            mail,
+            quiet: message.quiet,
+            deliveries: deliveries.collect::<Result<_>>()?,
+        }))
+    }
+}

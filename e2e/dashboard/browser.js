@@ -1,0 +1,65 @@
+// Chromium, watched for console errors and checked by axe-core.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { Project } from "./project.js";
+import { chromiumPath, PATIENCE_MS, require, screensFolder } from "./tools.js";
+
+const axe = require("axe-core");
+
+export const DESKTOP = { width: 1280, height: 860 };
+const PHONE = { width: 375, height: 740 };
+
+export const launch = (project) =>
+  require("playwright-core").chromium.launch({ executablePath: chromiumPath, env: { HOME: project.env.HOME, PATH: process.env.PATH } });
+
+/** A test with a project and a page. It fails on any console error that it did not expect. */
+export function scenario(name, play) {
+  test(name, async () => {
+    const project = new Project();
+    const browser = await launch(project);
+    const context = await browser.newContext({ viewport: DESKTOP });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const errors = [];
+    context.on("console", (line) => ["error", "warning"].includes(line.type()) && errors.push(line.text()));
+    context.on("weberror", (thrown) => errors.push(thrown.error().message));
+    context.on("request", (sent) => sent.url().startsWith("http://127.0.0.1:") || errors.push(`loaded ${sent.url()}`));
+    /** Chromium itself logs each request that fails. */
+    const expecting = async (pattern, deed) => {
+      const before = errors.length;
+      await deed();
+      errors.push(...errors.splice(before).filter((error) => !pattern.test(error)));
+    };
+    const page = await context.newPage();
+    try {
+      await play({ project, page, expecting });
+      assert.deepEqual(errors, []);
+    } catch (failure) {
+      await page.screenshot({ path: join(screensFolder, `failed ${name.slice(0, 40)}.png`), fullPage: true });
+      console.error(errors.join("\n"));
+      throw failure;
+    } finally {
+      await browser.close();
+      await project.remove();
+    }
+  });
+}
+
+export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+
+/** Checks the screen in light at a desk and in dark on a phone, and keeps a picture of each. */
+export async function inspect(page, name) {
+  for (const [colorScheme, size, device] of [["dark", PHONE, "phone"], ["light", DESKTOP, "desk"]]) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(size);
+    await page.waitForFunction(() => !document.querySelector("[aria-disabled]"));
+    await page.evaluate(axe.source);
+    const found = await page.evaluate(async () => (await window.axe.run()).violations);
+    const serious = found.filter(({ impact }) => ["serious", "critical"].includes(impact));
+    await page.screenshot({ path: join(screensFolder, `${name}-${device}.png`), fullPage: true });
+    assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), [], `${name}, ${device}`);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), size.width, `${name} overflows on a ${device}`);
+  }
+}
