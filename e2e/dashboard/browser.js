@@ -12,7 +12,10 @@ export const DESKTOP = { width: 1280, height: 860 };
 const PHONE = { width: 375, height: 740 };
 
 export const launch = (project) =>
-  require("playwright-core").chromium.launch({ executablePath: chromiumPath, env: { HOME: project.env.HOME, PATH: process.env.PATH } });
+  require("playwright-core").chromium.launch({
+    executablePath: chromiumPath,
+    env: { HOME: project.env.HOME, PATH: process.env.PATH },
+  });
 
 /** A test with a project and a page. It fails on any console error that it did not expect. */
 export function scenario(name, play) {
@@ -51,7 +54,10 @@ export const press = (within, name) => within.getByRole("button", { name, exact:
 
 /** Checks the screen in light at a desk and in dark on a phone, and keeps a picture of each. */
 export async function inspect(page, name) {
-  for (const [colorScheme, size, device] of [["dark", PHONE, "phone"], ["light", DESKTOP, "desk"]]) {
+  for (const [colorScheme, size, device] of [
+    ["dark", PHONE, "phone"],
+    ["light", DESKTOP, "desk"],
+  ]) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(size);
     await page.waitForFunction(() => !document.querySelector("[aria-disabled]"));
@@ -59,7 +65,15 @@ export async function inspect(page, name) {
     const found = await page.evaluate(async () => (await window.axe.run()).violations);
     const serious = found.filter(({ impact }) => ["serious", "critical"].includes(impact));
     await page.screenshot({ path: join(screensFolder, `${name}-${device}.png`), fullPage: true });
-    assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), [], `${name}, ${device}`);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), size.width, `${name} overflows on a ${device}`);
+    assert.deepEqual(
+      serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
+      [],
+      `${name}, ${device}`,
+    );
+    assert.equal(
+      await page.evaluate(() => document.documentElement.scrollWidth),
+      size.width,
+      `${name} overflows on a ${device}`,
+    );
   }
 }

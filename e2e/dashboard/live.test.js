@@ -5,7 +5,12 @@ import { eventually } from "./tools.js";
 const typing = (page) =>
   page.evaluate(() => {
     const box = document.activeElement;
-    return { id: box.id, value: box.value, caret: box.selectionStart, top: Math.round(box.getBoundingClientRect().top) };
+    return {
+      id: box.id,
+      value: box.value,
+      caret: box.selectionStart,
+      top: Math.round(box.getBoundingClientRect().top),
+    };
   });
 
 scenario("changes and a restart cost no focus, caret or half-typed message", async ({ project, page, expecting }) => {
@@ -21,13 +26,16 @@ scenario("changes and a restart cost no focus, caret or half-typed message", asy
   await sees(page.locator("#needs"), "Shall I go on?");
   assert.deepEqual(await typing(page), before);
 
-  await expecting(/net::ERR_(CONNECTION_REFUSED|INCOMPLETE_CHUNKED_ENCODING|CONNECTION_RESET|EMPTY_RESPONSE)/, async () => {
-    await server.stop("SIGKILL");
-    await sees(page, "server is not answering");
-    await codex.call("send", { to: "claude", body: "Sent while it was down" });
-    assert.equal((await project.start("serve")).url, server.url);
-    await sees(page, "Sent while it was down");
-  });
+  await expecting(
+    /net::ERR_(CONNECTION_REFUSED|INCOMPLETE_CHUNKED_ENCODING|CONNECTION_RESET|EMPTY_RESPONSE)/,
+    async () => {
+      await server.stop("SIGKILL");
+      await sees(page, "server is not answering");
+      await codex.call("send", { to: "claude", body: "Sent while it was down" });
+      assert.equal((await project.start("serve")).url, server.url);
+      await sees(page, "Sent while it was down");
+    },
+  );
   assert.equal(await page.locator("#connection").textContent(), "");
   assert.deepEqual(await typing(page), before);
 

@@ -25,7 +25,9 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
   await page.getByRole("link", { name: "Convene a meeting" }).click();
   await page.getByLabel("Topic").fill("Which queue should we use?");
   await page.getByLabel("Context").fill("We peak at **400** jobs a second.");
-  await page.getByLabel("Attach").setInputFiles({ name: "jobs.sql", mimeType: "text/plain", buffer: Buffer.from("\ufeffSELECT 1;", "utf16le") });
+  await page
+    .getByLabel("Attach")
+    .setInputFiles({ name: "jobs.sql", mimeType: "text/plain", buffer: Buffer.from("\ufeffSELECT 1;", "utf16le") });
   await page.getByLabel("debate").check();
   await sees(page.locator("#preview"), "Rebuttal");
   await page.getByLabel("standard").check();
@@ -35,8 +37,14 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
   await press(page, "Convene");
   await sees(page, "Waiting for codex, claude, gemini.");
   const convened = project.amr("minutes", "m1");
-  assert.deepEqual(convened.context.map(({ body }) => body), ["We peak at **400** jobs a second.", "SELECT 1;"]);
-  assert.deepEqual(convened.cast.map(({ role }) => role), ["member", "member", "security reviewer"]);
+  assert.deepEqual(
+    convened.context.map(({ body }) => body),
+    ["We peak at **400** jobs a second.", "SELECT 1;"],
+  );
+  assert.deepEqual(
+    convened.cast.map(({ role }) => role),
+    ["member", "member", "security reviewer"],
+  );
 
   await codex.submit("draft", "Use PostgreSQL.\n```sql\nSELECT * FROM jobs FOR UPDATE SKIP LOCKED;\n```");
   await sees(page.locator(".stepper"), "1 of 3 in");
@@ -98,7 +106,10 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
 
 scenario("an approval for a text that has since changed is refused", async ({ project, page, expecting }) => {
   const codex = await project.agent("codex");
-  project.write("one.yaml", "roles: { member: { can: [draft] } }\nphases: [{ name: draft, collect: draft, from: member, approval: { timeout: 1h } }]");
+  project.write(
+    "one.yaml",
+    "roles: { member: { can: [draft] } }\nphases: [{ name: draft, collect: draft, from: member, approval: { timeout: 1h } }]",
+  );
   project.amr("meet", "Clean up?", "--rules", "one.yaml");
   await codex.submit("draft", "Drop the scratch table.");
   // The page hears of no change, like one in a laptop that has slept.
@@ -112,13 +123,19 @@ scenario("an approval for a text that has since changed is refused", async ({ pr
     await sees(page.locator("#toast"), 'No approval "a1" is open.');
     await sees(need(page, "Approval"), "Drop every table.");
   });
-  assert.deepEqual(project.amr("status").approvals.map(({ id }) => id), ["a2"]);
+  assert.deepEqual(
+    project.amr("status").approvals.map(({ id }) => id),
+    ["a2"],
+  );
 });
 
 scenario("a stall, a tie and a question each have their remedy in one click", async ({ project, page }) => {
   project.write("amr.yaml", 'courier: { alert_after: 1h, seats: { gemini: { command: ["/bin/true"] } } }');
-  project.write("fast.yaml", `roles: { member: { can: [draft, vote] } }
-phases: [{ name: draft, collect: draft, from: member, deadline: 1s, on_deadline: wait }, { name: decision, collect: vote, from: member }]`);
+  project.write(
+    "fast.yaml",
+    `roles: { member: { can: [draft, vote] } }
+phases: [{ name: draft, collect: draft, from: member, deadline: 1s, on_deadline: wait }, { name: decision, collect: vote, from: member }]`,
+  );
   project.amr("trust", "--yes");
   const [codex, claude] = [await project.agent("codex"), await project.agent("claude"), await project.agent("gemini")];
   await page.goto((await project.start("serve")).url);
@@ -174,7 +191,10 @@ scenario("every control of amr meeting works from the page", async ({ project, p
   await steer(page, "Cancel", (menu) => menu.getByLabel("Note").fill("Never mind."));
   await sees(page, "Cancelled in phase final. Never mind.");
   const { steps } = project.amr("minutes", "m1");
-  assert.deepEqual(steps.map(({ what }) => what.split(" ")[0]), ["extended", "paused", "resumed", "recast", "advanced", "decided", "ended"]);
+  assert.deepEqual(
+    steps.map(({ what }) => what.split(" ")[0]),
+    ["extended", "paused", "resumed", "recast", "advanced", "decided", "ended"],
+  );
   assert.match(steps[3].what, /codex as member, claude as critic$/);
 });
 

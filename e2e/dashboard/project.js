@@ -18,14 +18,22 @@ export class Project {
   #endings = [];
   folder = join(this.#root, "shop");
   /** The PATH is empty, so that no IDE or browser of the developer's own is found. */
-  env = { HOME: this.#root, AMR_HOME: join(this.#root, "rooms"), TMPDIR: this.#root, TMUX_TMPDIR: this.#root, PATH: join(this.#root, "none") };
+  env = {
+    HOME: this.#root,
+    AMR_HOME: join(this.#root, "rooms"),
+    TMPDIR: this.#root,
+    TMUX_TMPDIR: this.#root,
+    PATH: join(this.#root, "none"),
+  };
 
   constructor() {
     mkdirSync(this.folder);
   }
 
   amr(...words) {
-    return JSON.parse(execFileSync(amrPath, [...words, "--json"], { cwd: this.folder, env: this.env, maxBuffer: 1 << 26 }));
+    return JSON.parse(
+      execFileSync(amrPath, [...words, "--json"], { cwd: this.folder, env: this.env, maxBuffer: 1 << 26 }),
+    );
   }
 
   write(path, content) {
@@ -49,7 +57,12 @@ export class Project {
 
   async agent(seat, clientName = CLIENT_NAMES[seat]) {
     const client = new Client({ name: clientName, version: "1" });
-    const transport = new StdioClientTransport({ command: amrPath, args: ["mcp", "--seat", seat], cwd: this.folder, env: this.env });
+    const transport = new StdioClientTransport({
+      command: amrPath,
+      args: ["mcp", "--seat", seat],
+      cwd: this.folder,
+      env: this.env,
+    });
     await client.connect(transport);
     this.#endings.push(() => client.close());
     const call = async (name, args = {}) => {
@@ -60,7 +73,9 @@ export class Project {
     const takeTurn = async (tool, args) => {
       await call("inbox");
       for (let offset = 0; offset !== undefined; ) {
-        offset = /More: read\(.*offset=(\d+)/.exec(await call("read", { offset: Number(offset), meeting: args.meeting }))?.[1];
+        offset = /More: read\(.*offset=(\d+)/.exec(
+          await call("read", { offset: Number(offset), meeting: args.meeting }),
+        )?.[1];
       }
       return call(tool, args);
     };

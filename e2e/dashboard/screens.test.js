@@ -50,11 +50,23 @@ scenario("every empty screen is sound, and a stranger sees nothing", async ({ pr
 scenario("nine busy seats and very long text fit every screen", async ({ project, page }) => {
   project.write("amr.yaml", "courier: { alert_after: 1s, notify: false }");
   const agents = [await project.agent("codex"), await project.agent("claude"), await project.agent("gemini")];
-  for (const [seat, client] of [["codex-2", "codex-mcp-client"], ["cursor", "cursor-vscode"], ["vscode", "Visual Studio Code"], ["opencode", "opencode"], ["zed", "Zed"], ["the-reviewer-with-the-longest-name-that-there-is", "claude-code"]]) {
+  for (const [seat, client] of [
+    ["codex-2", "codex-mcp-client"],
+    ["cursor", "cursor-vscode"],
+    ["vscode", "Visual Studio Code"],
+    ["opencode", "opencode"],
+    ["zed", "Zed"],
+    ["the-reviewer-with-the-longest-name-that-there-is", "claude-code"],
+  ]) {
     agents.push(await project.agent(seat, client));
   }
   project.write("change.diff", "diff --git a/tax.rs b/tax.rs\n@@ -1 +1 @@\n-slow();\n+fast();\n");
-  project.amr("meet", `How do we speed up the checkout, ${"given everything else that is going on, ".repeat(6)}?`, "--context", "change.diff");
+  project.amr(
+    "meet",
+    `How do we speed up the checkout, ${"given everything else that is going on, ".repeat(6)}?`,
+    "--context",
+    "change.diff",
+  );
   for (const [n, agent] of agents.entries()) await agent.submit("draft", [RICH, LONG, "Do nothing yet."][n % 3]);
   for (const agent of agents.slice(0, 5)) await agent.submit("review", "A is sound. B ignores cache invalidation.");
   project.amr("meet", "Name the release", "--rules", "quick", "--with", "codex,claude");
@@ -89,10 +101,23 @@ scenario("an agent's text stays text wherever it is shown", async ({ project, pa
   const [id] = /msg\d+/.exec(await codex.call("send", { to: "director", body: HOSTILE }));
   const { url } = await project.start("serve");
   await page.goto(url);
-  for (const path of ["/", "mail", "meetings/m1", "history", "history?q=pwned", `items/${id}`, "setup", `mail?reply_to=${id}&to="><img>`]) {
+  for (const path of [
+    "/",
+    "mail",
+    "meetings/m1",
+    "history",
+    "history?q=pwned",
+    `items/${id}`,
+    "setup",
+    `mail?reply_to=${id}&to="><img>`,
+  ]) {
     await page.goto(new URL(path, url).href);
     assert.match(await page.locator("main").textContent(), /<script>window.pwned = 1<\/script>/);
-    assert.equal(await page.locator('main :is(script, img, style, [href^="javascript" i], .prose form)').count(), 0, path);
+    assert.equal(
+      await page.locator('main :is(script, img, style, [href^="javascript" i], .prose form)').count(),
+      0,
+      path,
+    );
     assert.equal(await page.evaluate(() => window.pwned), undefined);
   }
 });

@@ -1,13 +1,13 @@
 //! Past meetings, and any meeting as it stood at one of its events.
 
-use amr_secretary::{Actor, Meeting, Record, Refusal, rules::Rules, words};
+use amr_secretary::{Actor, Meeting, Record, Refusal, rules::Rules};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{MeetingView, Minutes, Result, Room, Timeline};
 
-const DECISION_CHARS: usize = 280;
+const DECISION_CHARS: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Docket {
@@ -50,7 +50,9 @@ impl Room {
                 Ok(DocketEntry {
                     meeting: view.meeting_view(&meeting),
                     convened_at: meeting.convened_at,
-                    decision: decision.transpose()?.map(|text| words::gist(&text, DECISION_CHARS)),
+                    decision: decision
+                        .transpose()?
+                        .map(|text| text.chars().take(DECISION_CHARS).collect()),
                 })
             });
             Ok(Docket {

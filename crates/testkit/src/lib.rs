@@ -1,12 +1,16 @@
 //! Scratch projects and a bare MCP client, for tests of the `amr` binary.
 
 mod client;
+mod dashboard;
+mod http;
 mod listener;
 mod scratch;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Generation, ToolResult};
+pub use dashboard::Dashboard;
+pub use http::Response;
 pub use listener::Listener;
 pub use scratch::{Outcome, Running, Scratch};
 

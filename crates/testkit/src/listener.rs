@@ -1,11 +1,6 @@
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-};
-
 use serde_json::Value;
 
-use crate::{Running, Scratch, eventually};
+use crate::{Response, Running, Scratch, eventually};
 
 /// `amr serve` on a free port, with a token for it.
 pub struct Listener {
@@ -22,7 +17,7 @@ impl Listener {
             .as_str()
             .unwrap()
             .to_owned();
-        let server = Running::start(&mut scratch.amr(&["serve", "--json"]));
+        let server = Running::start(&mut scratch.amr(&["serve", "--json", "--port", "0"]));
         let first_line: Value =
             eventually("it listens", || serde_json::from_str(&server.stdout()).ok());
         let address =
@@ -36,20 +31,7 @@ impl Listener {
     }
 
     pub fn post(&self, headers: &str, body: &str) -> (u16, Value) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let head = format!(
-            "POST /inject HTTP/1.1\r\nHost: {}\r\nConnection: close\r\nContent-Length: {}\r\n",
-            self.address,
-            body.len()
-        );
-        // The server may answer and close before an oversize body is all sent.
-        let _ = stream.write_all(format!("{head}{headers}\r\n{body}").as_bytes());
-        let mut response = Vec::new();
-        let _ = stream.read_to_end(&mut response);
-        let response = String::from_utf8(response).unwrap();
-        (
-            response[9..12].parse().unwrap(),
-            serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap(),
-        )
+        let response = Response::to(&self.address, "POST /inject", headers, body);
+        (response.status, response.json())
     }
 }

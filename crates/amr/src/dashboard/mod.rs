@@ -11,7 +11,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use amr_room::{Result, Room};
 use amr_secretary::{Actor, Refusal};
-use axum::{Router, http::StatusCode, middleware, routing::get};
+use axum::{
+    Router,
+    extract::{Path, rejection::PathRejection},
+    http::StatusCode,
+    middleware,
+    routing::get,
+};
 use tokio_util::sync::CancellationToken;
 
 pub use self::access::Key;
@@ -34,6 +40,13 @@ pub struct Dashboard {
 }
 
 type Shared = Arc<Dashboard>;
+
+/// The `{id}` of a request's path. A missing or unreadable one is empty, which names nothing.
+type Id = std::result::Result<Path<String>, PathRejection>;
+
+fn id_in(path: Id) -> String {
+    path.map(|path| path.0).unwrap_or_default()
+}
 
 impl Dashboard {
     pub fn start(room: &Room, key: Key) -> Result<Arc<Self>> {

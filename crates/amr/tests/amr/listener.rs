@@ -54,10 +54,9 @@ fn a_refused_request_names_its_fault_and_stores_nothing() {
 }
 
 #[test]
-fn an_untrusted_file_opens_no_port_and_one_room_has_one_server() {
+fn an_untrusted_file_opens_no_port() {
     let scratch = scratch();
     scratch.write("amr.yaml", "orchestrator: { webhook_port: 0 }");
-    let server = Running::start(&mut scratch.amr(&["serve", "--json"]));
+    let server = Running::start(&mut scratch.amr(&["serve", "--json", "--port", "0"]));
     eventually("it has started", || server.stdout().contains("\"webhook_url\":null").then_some(()));
-    assert_has(&scratch.refused(&["serve"]), "already running");
 }

@@ -1,5 +1,6 @@
 //! The `amr` binary, as IDEs and people run it.
 
+mod api;
 mod archive;
 mod commands;
 mod courier;
@@ -12,6 +13,7 @@ mod meetings;
 mod place;
 mod protocol;
 mod seats;
+mod server;
 
 use amr_testkit::{Client, Scratch};
 use serde_json::json;

@@ -5,7 +5,7 @@ use amr_secretary::{Refusal, words};
 use axum::{
     Json, Router,
     body::Body,
-    extract::{Path, Query, State, rejection::QueryRejection},
+    extract::{Query, State, rejection::QueryRejection},
     http::StatusCode,
     routing::{self, MethodRouter, any},
 };
@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    dashboard::Shared,
+    dashboard::{Id, Shared, id_in},
     http::{self, Rejection},
 };
 
@@ -65,10 +65,10 @@ impl Table {
             if path.contains("{id}") { StatusCode::NOT_FOUND } else { StatusCode::BAD_REQUEST };
         let handler =
             move |State(dashboard): State<Shared>,
-                  id: Option<Path<String>>,
+                  id: Id,
                   query: std::result::Result<Query<In>, QueryRejection>| async move {
                 let Query(query) = query.map_err(|wrong| malformed(&wrong.body_text()))?;
-                let id = id.map(|id| id.0).unwrap_or_default();
+                let id = id_in(id);
                 dashboard
                     .with_room(if_refused, move |room| operation(room, &id, query))
                     .await
@@ -90,13 +90,11 @@ impl Table {
         In: DeserializeOwned + JsonSchema + Send + 'static,
         Out: Serialize + JsonSchema + Send + 'static,
     {
-        let handler = move |State(dashboard): State<Shared>,
-                            id: Option<Path<String>>,
-                            body: Body| async move {
+        let handler = move |State(dashboard): State<Shared>, id: Id, body: Body| async move {
             let body = http::read_body(body).await?;
             let request = serde_json::from_slice(if body.is_empty() { b"{}" } else { &body });
             let request = request.map_err(|wrong| malformed(&wrong.to_string()))?;
-            let id = id.map(|id| id.0).unwrap_or_default();
+            let id = id_in(id);
             dashboard
                 .with_room(StatusCode::CONFLICT, move |room| operation(room, &id, request))
                 .await

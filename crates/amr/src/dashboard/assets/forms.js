@@ -33,7 +33,9 @@ async function toJson(form, button) {
     json[name] ??= [];
     return json[name];
   };
-  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(":is(input, textarea, select)[name]"));
+  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (
+    form.querySelectorAll(":is(input, textarea, select)[name]")
+  );
   for (const field of fields) {
     const { name, value, dataset } = field;
     const items = name.endsWith("[]") ? list(name.slice(0, -2)) : null;
@@ -43,7 +45,8 @@ async function toJson(form, button) {
     if (items) items.push(value);
     else if (inner) json[outer] = { ...json[outer], [inner]: value };
     else if (dataset.attachment) list(name).push({ name: dataset.attachment, body: value });
-    else if (field.files) for (const file of field.files) list(name).push({ name: file.name, body: await textOf(file) });
+    else if (field.files)
+      for (const file of field.files) list(name).push({ name: file.name, body: await textOf(file) });
     else json[name] = "number" in dataset ? Number(value) : value;
   }
   if (button.name) json[button.name] = button.value;

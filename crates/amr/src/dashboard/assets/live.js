@@ -27,7 +27,8 @@ export async function refresh() {
       const response = await fetch(location.href);
       const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
       const { version } = fresh.body.dataset;
-      if (!version) showConnection([...fresh.querySelectorAll(".notice :is(h1, p)")].map((line) => line.textContent).join(" "));
+      if (!version)
+        showConnection([...fresh.querySelectorAll(".notice :is(h1, p)")].map((line) => line.textContent).join(" "));
       else if (version !== document.body.dataset.version) location.reload();
       else show(fresh);
     } catch {

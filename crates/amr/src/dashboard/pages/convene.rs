@@ -38,7 +38,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
                     }
                 }
                 @for broken in book.iter().filter_map(|(_, found)| found.as_ref().err()) { p.banner.raw { (text::visible(&broken.to_string())) } }
-                ol #preview aria-label="Phases" { @for phase in &chosen.phases { (preview(phase)) } }
+                div #preview .card { p { "The phases of " b { (line(&chosen.name)) } } ol { @for phase in &chosen.phases { (preview(phase)) } } }
             }
             fieldset { legend { "Cast" } (casting(&chosen, &scene.status)) }
             div.actions { button.primary disabled[scene.status.seats.is_empty()] { "Convene" } span.muted { "Each seat is woken with its duty." } }
@@ -58,7 +58,7 @@ fn preview(phase: &Phase) -> Markup {
     html! {
         li {
             b { (line(&capital(&phase.name))) }
-            span { "A " (phase.collect) " from " (line(&words::list(&phase.from))) }
+            span { (capital(&phase.collect.to_string())) " by " (line(&words::list(&phase.from))) }
             span.muted { (traits.into_iter().flatten().collect::<Vec<_>>().join(" · ")) }
         }
         @if phase.approval.is_some() { li.gate { b { "Approval" } span { "Yours to give" } } }

@@ -57,7 +57,7 @@ pub fn row(
                 a.title href=(parts::meeting_path(&meeting.id)) { (line(&meeting.topic)) }
                 (parts::state(meeting))
             }
-            @if let Some(decision) = decision { p { (line(decision)) } }
+            @if let Some(decision) = decision { p { (line(&text::gist(decision, 240))) } }
             p.muted {
                 (meeting.id) " · " (line(&meeting.rules)) " · " (count(meeting.cast.len(), "seat"))
                 @if let Some(at) = convened_at { " · " (parts::ago(at)) }

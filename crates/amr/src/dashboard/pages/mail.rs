@@ -59,7 +59,7 @@ fn composer(Scene { wish, status, .. }: &Scene<'_>, original: Option<&str>) -> M
     let fields = html! {
         @if let Some((id, original)) = reply_to.as_ref().zip(original) {
             (hidden("reply_to", id))
-            p.replying { "Replying to " (id) ": " span.muted { (parts::line(&words::gist(original, 160))) } " " a href="/mail" { "Cancel" } }
+            p.replying { "Replying to " (id) ": " span.muted { (parts::line(&text::gist(original, 160))) } " " a href="/mail" { "Cancel" } }
         }
         div.mentions {
             textarea #body name="body" rows="3" required autofocus[wish.to.is_some()] aria-label="Message" aria-autocomplete="list" aria-controls="mentions"
@@ -135,8 +135,8 @@ fn delivery(Delivery { to, state }: &Delivery, is_quiet: bool, status: &Status) 
         }
     });
     html! {
-        span class={ "delivery " (state) } .held[hold.is_some() && !is_quiet] {
-            span.state { (to) ": " (state) }
+        span.delivery.(state).held[hold.is_some() && !is_quiet] {
+            span.state { @if *to == Actor::Director && *state == "queued" { "Unread" } @else { (to) ": " (state) } }
             @if let Some(hold) = hold { " " span.reason { (text::sentence(&hold)) } }
         }
     }

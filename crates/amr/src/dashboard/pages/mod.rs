@@ -15,7 +15,7 @@ use amr_room::{Result, Room, Status};
 use amr_secretary::Refusal;
 use axum::{
     Router,
-    extract::{Path, Query, State, rejection::QueryRejection},
+    extract::{Query, State, rejection::QueryRejection},
     http::StatusCode,
     response::{IntoResponse, Response},
     routing::{MethodRouter, get},
@@ -24,7 +24,7 @@ use jiff::Timestamp;
 use maud::Markup;
 use serde::Deserialize;
 
-use super::{DIRECTOR, Shared};
+use super::{DIRECTOR, Id, Shared, id_in};
 use crate::http::Rejection;
 
 /// What a page's address may say. Each page takes what it needs.
@@ -83,7 +83,7 @@ pub fn router() -> Router<Shared> {
 fn route(page: fn(&mut Scene<'_>) -> Result<Page>) -> MethodRouter<Shared> {
     get(
         move |State(dashboard): State<Shared>,
-              id: Option<Path<String>>,
+              id: Id,
               wish: std::result::Result<Query<Wish>, QueryRejection>| async move {
             let shown = dashboard.with_room(StatusCode::SERVICE_UNAVAILABLE, move |room| {
                 let mut scene = Scene {
@@ -96,7 +96,7 @@ fn route(page: fn(&mut Scene<'_>) -> Result<Page>) -> MethodRouter<Shared> {
                     Refusal::new(format!("{}.", wrong.body_text()), "Check the address.")
                 });
                 let made = wish.and_then(|Query(wish)| {
-                    scene.wish = Wish { id: id.map(|id| id.0).unwrap_or_default(), ..wish };
+                    scene.wish = Wish { id: id_in(id), ..wish };
                     page(&mut scene)
                 });
                 let status = if made.is_ok() { StatusCode::OK } else { StatusCode::NOT_FOUND };

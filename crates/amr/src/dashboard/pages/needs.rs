@@ -106,7 +106,7 @@ fn approval(gate: &Gate, minutes: &Minutes, aside: Markup) -> Need {
     let vote = minutes.phases.iter().rev().find_map(|phase| phase.vote.as_ref());
     let verdict = html! {
         (hidden("hash", &gate.hash))
-        textarea name="note" rows="1" aria-label="Note" placeholder="A note: what must change, if you reject it" {}
+        textarea name="note" rows="1" aria-label="Note" placeholder="A note (needed to reject)" {}
         div.actions {
             button.good data-weighty { (icon(Icon::Check)) "Approve" }
             button data-weighty formaction={ "/api/v1/approvals/" (id) "/reject" } data-needs="note" data-done="Sent back for revision." { "Reject with note" }
@@ -161,7 +161,7 @@ fn question(question: &QuestionView) -> Need {
         @if !question.options.is_empty() { (form(&format!("option-{id}"), &path, "Answered.", options)) }
         (form(&format!("answer-{id}"), &path, "Answered.", own_words))
     };
-    let title = html! { (question.seat) " asks: " (line(&words::gist(&question.question, 140))) };
+    let title = html! { (question.seat) " asks" span.gist { ": " (line(&text::gist(&question.question, 140))) } };
     Need {
         id: id.clone(),
         icon: Icon::Question,
@@ -212,20 +212,25 @@ fn alert(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Need 
 fn stalled(alert: &AlertView, minutes: &Minutes, status: &Status) -> Markup {
     let (id, view) = (&alert.id, &minutes.meeting);
     let can_advance = minutes.phases.last().is_some_and(|phase| !phase.delivered.is_empty());
-    let without = html! {
-        @for seat in &view.next { (hidden("drop[]", seat)) }
-        button data-weighty title="Drops them from this meeting" { "Go on without " (words::list(&view.next)) }
-    };
     html! {
         (seats::awaited(id, view, status))
         div.actions {
             @if !view.next.is_empty() {
                 (steering(id, view, "extend", "Extended by 10 minutes.", html! { button name="by" value="10m" { "Extend by 10 minutes" } }))
             }
-            @if (1..view.cast.len()).contains(&view.next.len()) { (steering(id, view, "recast", "Going on without them.", without)) }
+            (go_on_without(id, view, &view.next, ""))
             @if can_advance { (steering(id, view, "advance", "Advanced.", html! { button data-weighty { "Finish the phase as it is" } })) }
         }
     }
+}
+
+/// `wherein` tells several such buttons apart.
+fn go_on_without(place: &str, view: &MeetingView, seats: &[String], wherein: &str) -> Markup {
+    let fields = html! {
+        @for seat in seats { (hidden("drop[]", seat)) }
+        button data-weighty title="Drops them from the meeting" { "Go on without " (words::list(seats)) (wherein) }
+    };
+    html! { @if (1..view.cast.len()).contains(&seats.len()) { (steering(place, view, "recast", "Going on without them.", fields)) } }
 }
 
 fn undecided(alert: &AlertView, minutes: &Minutes) -> Markup {
@@ -255,7 +260,15 @@ fn undelivered(alert: &AlertView, status: &Status) -> Markup {
     let stuck = || status.seats.iter().filter(|seat| alert.seats.contains(&seat.name));
     html! {
         p { (text::sentence(&alert.remedy)) }
-        @for seat in stuck().filter(|seat| seats::has_route(seat)) { div.actions { (parts::wake_button(&alert.id, &seat.name, &format!("Wake {}", seat.name))) } }
+        div.actions {
+            @for seat in stuck() {
+                @if seats::has_route(seat) { (parts::wake_button(&alert.id, &seat.name, &format!("Wake {}", seat.name))) }
+                @for view in status.meetings.iter().filter(|view| view.next.contains(&seat.name)) {
+                    (go_on_without(&alert.id, view, &alert.seats, &format!(" in {}", view.id)))
+                }
+                a href={ "/mail?inbox=" (seat.name) } { "See its mail" }
+            }
+        }
     }
 }
 

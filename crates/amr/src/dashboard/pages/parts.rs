@@ -1,7 +1,7 @@
 //! Small pieces that several pages use.
 
 use amr_ide::Profile;
-use amr_room::MeetingView;
+use amr_room::{MeetingView, badge};
 use amr_secretary::{Actor, Ending, words};
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -62,11 +62,12 @@ pub fn avatar(name: &str) -> Markup {
     html! { span class=(class) aria-hidden="true" data-initial=[name.chars().next()] {} }
 }
 
+/// A name, with the IDE that it really is unless the name says so.
 pub fn who(name: &str, ide: Option<&str>) -> Markup {
     html! {
         span.who {
             (avatar(name)) b { (name) }
-            @if let Some(ide) = ide.filter(|ide| !ide.is_empty()) { " " span.muted { (ide_name(ide)) } }
+            @if let Some(ide) = ide.filter(|ide| badge(name, ide) != name) { " " span.muted { (ide_name(ide)) } }
         }
     }
 }

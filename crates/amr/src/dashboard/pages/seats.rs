@@ -27,9 +27,12 @@ fn row(seat: &SeatView, status: &Status) -> Markup {
         .collect();
     let routes: Vec<String> =
         seat.reach.iter().flat_map(|reach| &reach.routes).map(ToString::to_string).collect();
+    let is_awaited = !seat.duties.is_empty()
+        || status.alerts.iter().any(|alert| alert.seats.contains(&seat.name));
+    let is_held_up = seat.presence != Some(Presence::Working) && (is_awaited || has_route(seat));
     html! {
         tr id={ "seat-" (seat.name) } .turn[!seat.duties.is_empty()] {
-            th scope="row" { (who(&seat.name, Some(&seat.ide))) }
+            th scope="row" { (who(&seat.name, None)) div.ide.muted { (parts::ide_name(&seat.ide)) } }
             td.presence { (presence(seat)) }
             td.duty {
                 @for (meeting, cast) in &roles {
@@ -39,7 +42,7 @@ fn row(seat: &SeatView, status: &Status) -> Markup {
                     }
                 }
                 @if roles.is_empty() { span.muted.roomy { "In no meeting" } }
-                @if let Some(reason) = hold(seat, status).filter(|_| seat.unread > 0) { div.reason { (text::sentence(&reason)) } }
+                @if let Some(reason) = hold(seat, status).filter(|_| is_held_up) { div.reason { (text::sentence(&reason)) } }
             }
             td.unread.muted[seat.unread == 0] { (seat.unread) span.narrow { " unread" } }
             td.route {
@@ -96,11 +99,17 @@ pub fn hold(seat: &SeatView, status: &Status) -> Option<String> {
         .iter()
         .find(|alert| alert.kind == AlertKind::Undelivered && alert.seats.contains(&seat.name));
     let remedy = seat.reach.as_ref().and_then(|reach| reach.remedy.as_deref());
+    let has_hooks = seat.reach.as_ref().is_some_and(|reach| reach.hooks);
     Some(match (seat.presence?, remedy) {
         (Presence::Offline, Some(remedy)) => format!("It is offline. {remedy}"),
         (Presence::Blocked, _) => "It is asking you something in its own window.".to_owned(),
         _ if seat.unread == 0 => return None,
-        (Presence::Working, _) => "It is busy, and gets its mail at its next step.".to_owned(),
+        (Presence::Working, _) if has_hooks => {
+            "It is busy, and is shown its mail after its next step.".to_owned()
+        }
+        (Presence::Working, _) => {
+            "It is busy, and learns of its mail when it next calls AMR.".to_owned()
+        }
         (_, Some(remedy)) => format!("Nothing can wake it. {remedy}"),
         _ => match alert {
             Some(alert) => alert.evidence.clone(),

@@ -10,8 +10,9 @@ use std::{
     sync::{LazyLock, Mutex, PoisonError},
 };
 
-use amr_secretary::words::hash;
+use amr_secretary::words::{self, hash};
 use maud::{Markup, PreEscaped, html};
+use pulldown_cmark::{Event, TagEnd};
 
 pub use self::revision::changes;
 
@@ -34,6 +35,21 @@ pub fn prose(text: &str) -> Markup {
         rendered
     });
     html! { div.prose data-same=(key[..16]) { (PreEscaped(rendered)) } }
+}
+
+/// The start of a text on one line, without its Markdown.
+pub fn gist(text: &str, chars: usize) -> String {
+    let events = pulldown_cmark::Parser::new(&text[..text.floor_char_boundary(16 * chars)]);
+    let pieces = events.map(|event| match event {
+        Event::Text(piece) | Event::Code(piece) | Event::Html(piece) | Event::InlineHtml(piece) => {
+            piece.into_string()
+        }
+        Event::Start(_) | Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link) => {
+            String::new()
+        }
+        _ => " ".to_owned(),
+    });
+    words::gist(&pieces.collect::<String>(), chars)
 }
 
 /// The text exactly as it was written.

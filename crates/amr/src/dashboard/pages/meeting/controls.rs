@@ -24,7 +24,7 @@ pub fn all(account: &Account, status: &Status) -> Markup {
         (control(view, "extend", "Extended.", "Move the deadline, by a time such as 90s, 10m or 1h.", by))
         @if is_running { (control(view, "pause", "Paused.", "Stop the clock. No work is taken until you resume.", html! {})) }
         @else { (control(view, "resume", "Resumed.", "Start the clock again, and remind the seats of their duties.", html! {})) }
-        (control(view, "recast", "Recast.", "Give a seat a role to add it or change it, or drop it.", recasting(account, status)))
+        (control(view, "recast", "Recast.", "Add a seat by giving it a role, change a role, or drop a seat.", recasting(account, status)))
         @if is_running && !view.choices.is_empty() { (control(view, "decide", "Decided.", "Settle the vote yourself. The ballots stay on record.", choices)) }
         (control(view, "cancel", "Cancelled.", "End the meeting with no decision. This cannot be undone.", html! {}))
     }

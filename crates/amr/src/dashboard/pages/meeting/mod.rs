@@ -28,7 +28,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
     let is_live = view.ending.is_none() && account.as_of.is_none();
     let body = html! {
         (looking_back(&account))
-        header #about {
+        header #about .over[!is_live] {
             h1 { (line(&view.topic)) }
             p.facts {
                 (parts::state(view))

@@ -1,0 +1,42 @@
+use serde_json::Value;
+
+use crate::{Response, Running, Scratch, eventually};
+
+/// A client of a dashboard's API.
+pub struct Dashboard {
+    pub address: String,
+    /// The path and query of the sign-in link.
+    pub link: String,
+    pub authorization: String,
+    server: Option<Running>,
+}
+
+impl Dashboard {
+    /// Starts `amr serve` on a free port.
+    pub fn start(scratch: &Scratch) -> Self {
+        let server = Running::start(&mut scratch.amr(&["serve", "--json", "--port", "0"]));
+        let report = eventually("it listens", || serde_json::from_str(&server.stdout()).ok());
+        Self { server: Some(server), ..Self::at(&report) }
+    }
+
+    /// From what `amr serve --json` or `amr up --json` printed.
+    pub fn at(report: &Value) -> Self {
+        let url = report["url"].as_str().unwrap().strip_prefix("http://").unwrap();
+        let (address, link) = url.split_at(url.find('/').unwrap());
+        let authorization =
+            format!("Authorization: Bearer {}\r\n", report["token"].as_str().unwrap());
+        Self { address: address.into(), link: link.into(), authorization, server: None }
+    }
+
+    pub fn kill(&mut self) {
+        self.server = None;
+    }
+
+    pub fn get(&self, path: &str) -> Response {
+        Response::to(&self.address, &format!("GET {path}"), &self.authorization, "")
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> Response {
+        Response::to(&self.address, &format!("POST {path}"), &self.authorization, &body.to_string())
+    }
+}
