@@ -86,7 +86,7 @@ scenario("mail is written by keyboard alone, and followed from queued to answere
   await sees(page, "Replying to");
   await page.keyboard.type("Cache it.");
   await page.keyboard.press("Control+Enter");
-  await sees(page.locator("#messages"), "director: answered");
+  await sees(page.locator("#messages"), "you: answered");
   await sees(page, "Nothing needs you");
   await codex.call("send", { to: "director", body: "For your information." });
   await page.locator(".need summary").click();
@@ -122,4 +122,36 @@ scenario("eight tabs stay live, a killed agent goes offline, and a notification 
   await press(page, "Switch between light and dark");
   await page.reload();
   assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).colorScheme), "dark");
+});
+
+scenario("a message goes to whom the page says, and a form outlasts a reload", async ({ project, page, expecting }) => {
+  for (const seat of ["codex", "claude", "gemini"]) await project.agent(seat);
+  const { url } = await project.start("serve");
+  await page.goto(url);
+  const box = page.getByLabel("Message", { exact: true });
+  const send = async (text, button, said) => {
+    await box.fill(text);
+    await press(page, button);
+    await sees(page, said);
+  };
+  await page.goto(new URL("mail?to=claude", url).href);
+  await send("@all one", "Send to everyone", "Sent to codex, claude, gemini.");
+  await page.reload();
+  await send("two", "Send to claude", "Sent to claude.");
+  await send("@codex, @Gemini three", "Send to codex, gemini", "Sent to codex, gemini.");
+  await expecting(/409/, () => send("@gemni four", "Send to gemni", "Did you mean gemini?"));
+
+  await page.goto(new URL("convene", url).href);
+  await page.getByLabel("Topic").fill("Later");
+  await page.locator("#with-gemini").uncheck();
+  await page.getByLabel("Role of codex").fill("observer");
+  await page.reload();
+  await project.agent("zed", "Zed");
+  await sees(page, "zed");
+  await press(page, "Convene");
+  await sees(page, "Waiting for claude.");
+  assert.deepEqual(
+    project.amr("minutes", "m1").cast.map(({ seat, role }) => `${seat} ${role}`),
+    ["codex observer", "claude member"],
+  );
 });

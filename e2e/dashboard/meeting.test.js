@@ -6,7 +6,7 @@ import { eventually } from "./tools.js";
 const need = (page, kind) => page.locator(`.need[data-kind="${kind}"]`);
 
 async function steer(page, verb, fill) {
-  const menu = page.locator(`#menu-${verb.toLowerCase()}`);
+  const menu = page.locator(`[id^=menu-${verb.toLowerCase()}]`);
   await menu.locator("summary").click();
   await fill?.(menu);
   await press(menu, `${verb} m1`);
@@ -82,7 +82,7 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
   await press(approval, "Approve");
   await sees(page, "Nothing needs you");
   assert.equal(project.amr("minutes", "m1").ending, "adopted");
-  await sees(page.locator("#timeline"), /Held up by director for/);
+  await sees(page.locator("#timeline"), /Held up by you for/);
   const [download] = await Promise.all([page.waitForEvent("download"), page.locator("#minutes").click()]);
   assert.equal(readFileSync(await download.path(), "utf8"), project.amr("minutes", "m1").markdown);
 
@@ -97,7 +97,7 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
   await sees(page.locator(":target"), "Use Redis streams.");
   await page.locator("#events summary").click();
   await page.getByRole("link", { name: /handed in .*Use Redis streams/ }).click();
-  await sees(page.locator("#looking-back"), "As it stood at event");
+  await sees(page.locator("#looking-back"), "when claude handed in");
   await sees(page.locator("#standing"), "Waiting for gemini.");
   assert.equal(await page.locator(".phase .text").count(), 2);
   assert.equal(await page.locator(".menu").count(), 0);
@@ -183,8 +183,10 @@ scenario("every control of amr meeting works from the page", async ({ project, p
     await inspect(page, "recast");
   });
   await codex.submit("draft", "Cart.");
+  await page.locator("[id^=menu-advance] summary").click();
   await claude.submit("draft", "Basket.");
   await sees(page.locator("[aria-current=step]"), "Review");
+  assert.equal(await page.locator(".menu[open]").count(), 0, "a menu for the draft phase would now skip the review");
   await steer(page, "Advance");
   await steer(page, "Decide", (menu) => menu.getByLabel("B", { exact: true }).check());
   await sees(page.locator("[aria-current=step]"), "Final");
@@ -207,6 +209,7 @@ scenario("the demo plays on the page and leaves the approval to its visitor", as
   await sees(need(page, "Approval"), "The Director's condition: Rehearse twice.");
   await press(page, "Approve");
   await sees(page.locator("#ended"), "Adopted");
+  await sees(need(page, "Mail"), "That was the demo.");
   await expecting(/ERR_CONNECTION_REFUSED/, async () => {
     assert.deepEqual(await demo.stop("SIGINT"), [0, null]);
     await eventually("the page says so", () => page.locator("#connection").textContent());

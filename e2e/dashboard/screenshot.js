@@ -6,7 +6,7 @@ import { Project } from "./project.js";
 const project = new Project();
 const browser = await launch(project);
 try {
-  const page = await browser.newPage({ viewport: { width: 1180, height: 980 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1180, height: 1060 }, deviceScaleFactor: 1.5 });
   await page.goto((await project.start("demo", "--no-open")).url);
   await page.getByRole("button", { name: "Approve", disabled: false }).waitFor({ timeout: 120_000 });
   await sees(page, "Waiting for your approval.");

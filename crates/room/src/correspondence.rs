@@ -6,7 +6,7 @@ use amr_secretary::{Actor, Command, Event, words::plain_name};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Mail, Result, Room, index, room::View};
+use crate::{Mail, Result, Room, SeatView, index, room::View};
 
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
@@ -40,13 +40,19 @@ pub struct Delivery {
     pub to: Actor,
     /// `queued`, `pushed`, `read` or `answered`.
     pub state: &'static str,
+    /// Why it is still queued.
+    pub hold: Option<String>,
 }
 
 impl Room {
     /// Looking marks nothing as read.
     pub fn correspondence(&mut self, by: &Actor, selection: &Selection) -> Result<Correspondence> {
         by.require_director("read everyone's mail")?;
+        let powers = self.settings().powers;
         self.look(|view| {
+            let seats = view.state.seats.iter().filter(|seat| seat.unread > 0);
+            let seats: Vec<SeatView> =
+                seats.map(|seat| view.seat_as_connected(seat, &powers)).collect();
             let tag = if selection.only_unread { index::unread } else { index::received };
             let (before, limit) = (selection.before.unwrap_or(u64::MAX), selection.limit);
             let mut seqs = BTreeSet::new();
@@ -54,7 +60,7 @@ impl Room {
                 seqs.extend(view.log.tagged_before(&tag(&reader), before, limit + 1)?);
             }
             let page: Vec<u64> = seqs.iter().rev().take(limit).copied().collect();
-            let messages = page.iter().filter_map(|seq| view.tracked(*seq).transpose());
+            let messages = page.iter().filter_map(|seq| view.tracked(*seq, &seats).transpose());
             Ok(Correspondence {
                 messages: messages.collect::<Result<_>>()?,
                 before: page.last().copied().filter(|_| seqs.len() > limit),
@@ -62,15 +68,12 @@ impl Room {
         })
     }
 
-    /// Marks these of the reader's own messages as read, and gives how many are left unread.
-    pub fn mark_read(&mut self, reader: &Actor, ids: &[String]) -> Result<usize> {
+    /// Marks the reader's mail as read, up to this message, and gives how many are left unread.
+    pub fn mark_read(&mut self, reader: &Actor, through: &str) -> Result<usize> {
         self.act(reader, |view| {
-            let mut unread = BTreeSet::new();
-            for id in ids {
-                let seq = view.message(reader, id)?.0.seq;
-                unread.extend(view.log.has_tag(&index::unread(reader), seq)?.then_some(seq));
-            }
-            Ok((Command::ReadMail { messages: unread.into_iter().collect() }, ()))
+            let end = view.message(reader, through)?.0.seq + 1;
+            let messages = view.log.tagged_before(&index::unread(reader), end, usize::MAX)?;
+            Ok((Command::ReadMail { messages }, ()))
         })?;
         Ok(self.ledger.state.unread(reader))
     }
@@ -86,17 +89,25 @@ impl View<'_> {
         })
     }
 
-    fn tracked(&self, seq: u64) -> Result<Option<Tracked>> {
+    fn tracked(&self, seq: u64, seats: &[SeatView]) -> Result<Option<Tracked>> {
         let Some(record) = self.record(seq)? else { return Ok(None) };
         let (Event::MessageSent(message), Some(mail)) =
             (&record.event, self.mail(&Actor::Director, &record)?)
         else {
             return Ok(None);
         };
-        let deliveries = message
-            .recipients
-            .iter()
-            .map(|to| Ok(Delivery { to: to.clone(), state: self.delivery(seq, message, to)? }));
+        let deliveries = message.recipients.iter().map(|to| {
+            let state = self.delivery(seq, message, to)?;
+            let seat = seats.iter().find(|seat| state == "queued" && to.seat() == Some(&seat.name));
+            let hold = seat.and_then(|seat| {
+                if message.quiet {
+                    Some("It can wait, so it wakes nobody.".into())
+                } else {
+                    seat.hold.clone()
+                }
+            });
+            Ok(Delivery { to: to.clone(), state, hold })
+        });
         Ok(Some(Tracked {
             mail,
             quiet: message.quiet,

@@ -44,7 +44,7 @@ pub use seating::Client;
 pub use settings::SettingsFile;
 pub use shell::Shell;
 pub use status::{AlertView, MeetingView, QuestionView, SeatView, Status};
-pub use timeline::{Happening, Timeline, Wait, WaitEnd};
+pub use timeline::{Delay, Happening, Timeline, Wait, WaitEnd};
 
 pub type Result<T> = amr_store::Result<T>;
 

@@ -30,7 +30,9 @@ pub struct Gate {
     pub summary: String,
     pub hash: String,
     pub sections: Vec<Section>,
-    /// From the latest vote. It is no part of what is hashed.
+    /// The id of each section's text.
+    pub items: Vec<String>,
+    /// From the votes that stand. It is no part of what is hashed.
     pub dissent: Vec<Section>,
 }
 
@@ -138,14 +140,9 @@ impl View<'_> {
                 format!("{} by {}", meeting.title(item), badge(item.author.name(), &item.ide));
             Ok(Section { heading, text: self.text(item.seq)? })
         });
-        let phases = self.minutes(&Actor::Director, &meeting.id)?.phases;
-        let ballots =
-            phases.into_iter().rev().find_map(|phase| phase.vote).map(|vote| vote.ballots);
-        let dissent = ballots
-            .into_iter()
-            .flatten()
-            .filter(|ballot| ballot.dissent)
-            .map(|ballot| ballot.section());
+        let minutes = self.minutes(&Actor::Director, &meeting.id)?;
+        let ballots = minutes.standing_votes().flat_map(|(_, vote)| &vote.ballots);
+        let dissent = ballots.filter(|ballot| ballot.dissent).map(|ballot| ballot.section());
         let vote = meeting.run().vote_result().map(|result| format!(" This vote: {result}."));
         Ok(Gate {
             id: approval.id.clone(),
@@ -153,6 +150,7 @@ impl View<'_> {
             summary: meeting.summary() + &vote.unwrap_or_default(),
             hash: approval.hash.clone(),
             sections: sections.collect::<Result<_>>()?,
+            items: meeting.gated_items().iter().map(|item| item.id.clone()).collect(),
             dissent: dissent.collect(),
         })
     }

@@ -1,8 +1,8 @@
 //! The room at a glance. These shapes are what `amr status --json` prints.
 
 use amr_secretary::{
-    Actor, AlertKind, Attempt, Cause, Choice, Duty, Ending, Event, Meeting, Participant,
-    WakeResult, rules::Collect,
+    Actor, AlertKind, Attempt, Cause, Choice, Duty, Ending, Event, Meeting, Participant, Powers,
+    Seat, WakeResult, rules::Collect, words,
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -38,6 +38,8 @@ pub struct SeatView {
     /// Absent when `presence` is.
     #[serde(flatten)]
     pub reach: Option<Reach>,
+    /// What keeps mail from it, if anything does.
+    pub hold: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -118,11 +120,8 @@ impl Room {
         let powers = self.settings().powers;
         self.look(|view| {
             let mut status = view.status(viewer)?;
-            for seat in &mut status.seats {
-                let window = view.attendance.window(&seat.name);
-                seat.presence = Some(window.presence);
-                seat.reach = Some(Reach::of(&seat.name, &seat.ide, &window, &powers));
-            }
+            status.seats =
+                view.state.seats.iter().map(|seat| view.seat_as_connected(seat, &powers)).collect();
             Ok(status)
         })
     }
@@ -142,15 +141,7 @@ impl Room {
 impl View<'_> {
     pub fn status(&self, viewer: &Actor) -> Result<Status> {
         let state = self.state;
-        let seats = state.seats.iter().map(|seat| SeatView {
-            name: seat.name.clone(),
-            ide: seat.ide.clone(),
-            presence: None,
-            wake: seat.wakes.last.clone(),
-            reach: None,
-            unread: seat.unread,
-            duties: state.duties(&seat.name),
-        });
+        let seats = state.seats.iter().map(|seat| self.seat(seat));
         let ids = state.recent.iter().chain(state.meetings.iter().map(|meeting| &meeting.id));
         let meetings = ids.map(|id| Ok(self.meeting_view(&*self.meeting(id)?)));
         let approvals = state.meetings.iter().filter_map(|meeting| {
@@ -174,6 +165,50 @@ impl View<'_> {
             questions: self.questions(viewer)?,
             alerts: self.alerts(viewer),
         })
+    }
+
+    fn seat(&self, seat: &Seat) -> SeatView {
+        SeatView {
+            name: seat.name.clone(),
+            ide: seat.ide.clone(),
+            presence: None,
+            wake: seat.wakes.last.clone(),
+            reach: None,
+            hold: None,
+            unread: seat.unread,
+            duties: self.state.duties(&seat.name),
+        }
+    }
+
+    pub fn seat_as_connected(&self, seat: &Seat, powers: &Powers) -> SeatView {
+        let window = self.attendance.window(&seat.name);
+        let reach = Reach::of(&seat.name, &seat.ide, &window, powers);
+        let view = SeatView {
+            presence: Some(window.presence),
+            reach: Some(reach.clone()),
+            ..self.seat(seat)
+        };
+        let alert = self
+            .state
+            .alerts
+            .iter()
+            .find(|alert| alert.cause == Cause::NoWake { seat: seat.name.clone() });
+        let hold = match (window.presence, reach.remedy) {
+            (Presence::Offline, Some(remedy)) => Some(format!("It is offline. {remedy}")),
+            (Presence::Blocked, _) => Some("It is asking you something in its own window.".into()),
+            _ if seat.unread == 0 => None,
+            (Presence::Working, _) if reach.hooks => {
+                Some("It is busy, and is shown its mail after its next step.".into())
+            }
+            (Presence::Working, _) => {
+                Some("It is busy, and learns of its mail when it next calls AMR.".into())
+            }
+            (_, Some(remedy)) => Some(format!("Nothing can wake it. {remedy}")),
+            _ => alert
+                .map(|alert| alert.evidence.clone())
+                .or_else(|| Some(format!("{}.", words::capital(&view.why_silent()?)))),
+        };
+        SeatView { hold, ..view }
     }
 
     pub fn meeting_view(&self, meeting: &Meeting) -> MeetingView {

@@ -1,7 +1,9 @@
 //! Whom a meeting waited for, and for how long.
 
+use std::collections::BTreeMap;
+
 use amr_secretary::{Actor, Event, Meeting, MeetingEvent, Record};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,8 +13,16 @@ use crate::narration;
 pub struct Timeline {
     /// In the order in which they began.
     pub waits: Vec<Wait>,
-    /// Every event of the meeting, those after `as_of` too.
+    /// Whoever held it up for a second or more, the longest first.
+    pub held_up_by: Vec<Delay>,
+    /// Every event that changed the meeting, those after `as_of` too.
     pub events: Vec<Happening>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Delay {
+    pub who: Actor,
+    pub seconds: i64,
 }
 
 /// A stretch of time in which the meeting was waiting for someone.
@@ -25,9 +35,9 @@ pub struct Wait {
     pub from: Timestamp,
     #[schemars(with = "String")]
     pub until: Timestamp,
-    /// From then on nobody else was awaited, so they alone held the meeting up.
+    /// From then on they held the meeting up: nobody else was awaited, or their time was up.
     #[schemars(with = "Option<String>")]
-    pub alone_from: Option<Timestamp>,
+    pub held_from: Option<Timestamp>,
     pub end: WaitEnd,
 }
 
@@ -53,13 +63,17 @@ pub struct Happening {
 
 impl Timeline {
     pub(crate) fn of(records: &[Record], later: &[Record], now: Timestamp) -> Self {
-        let events = records.iter().chain(later).map(|record| Happening {
+        let is_change = |record: &&Record| {
+            !matches!(record.event, Event::Meeting { event: MeetingEvent::TextRead { .. }, .. })
+        };
+        let events = records.iter().chain(later).filter(is_change).map(|record| Happening {
             seq: record.seq,
             at: record.at,
             by: record.by.clone(),
             what: narration::deed(record),
         });
-        Self { waits: waits(records, now), events: events.collect() }
+        let waits = waits(records, now);
+        Self { held_up_by: delays(&waits), waits, events: events.collect() }
     }
 }
 
@@ -67,32 +81,59 @@ fn waits(records: &[Record], now: Timestamp) -> Vec<Wait> {
     let mut waits: Vec<Wait> = Vec::new();
     let Some(mut meeting) = records.first().and_then(Meeting::convened) else { return waits };
     for record in &records[1..] {
+        mark_overdue(&mut waits, &meeting, record.at);
         meeting.apply(record);
         let (awaited, run, at) = (awaited(&meeting), meeting.run_index(), record.at);
         let mut new = awaited.clone();
         for wait in waits.iter_mut().filter(|wait| wait.end == WaitEnd::Waiting) {
             if wait.run == run && awaited.contains(&wait.who) {
                 new.retain(|who| *who != wait.who);
-                wait.alone_from = wait.alone_from.or(Some(at)).filter(|_| awaited.len() == 1);
+                wait.held_from = wait.held_from.or((awaited.len() == 1).then_some(at));
             } else {
                 (wait.until, wait.end) = (at, end_by(record, &wait.who));
             }
         }
-        let alone_from = (awaited.len() == 1).then_some(at);
+        let held_from = (awaited.len() == 1).then_some(at);
         waits.extend(new.into_iter().map(|who| Wait {
             who,
             run,
             from: at,
             until: now.max(at),
-            alone_from,
+            held_from,
             end: WaitEnd::Waiting,
         }));
     }
+    mark_overdue(&mut waits, &meeting, now);
     // Within one transaction the meeting seems, for no time at all, to wait for the Director.
     waits.retain(|wait| {
         wait.who != Actor::Director || wait.end == WaitEnd::Waiting || wait.until > wait.from
     });
     waits
+}
+
+fn mark_overdue(waits: &mut [Wait], meeting: &Meeting, now: Timestamp) {
+    let Some(deadline) =
+        meeting.runs.last().and_then(|run| run.deadline).filter(|deadline| *deadline < now)
+    else {
+        return;
+    };
+    for wait in waits.iter_mut().filter(|wait| wait.end == WaitEnd::Waiting) {
+        wait.held_from = wait.held_from.or(Some(deadline.max(wait.from)));
+    }
+}
+
+fn delays(waits: &[Wait]) -> Vec<Delay> {
+    let mut totals: BTreeMap<&str, SignedDuration> = BTreeMap::new();
+    for wait in waits {
+        *totals.entry(wait.who.name()).or_default() +=
+            wait.until.duration_since(wait.held_from.unwrap_or(wait.until));
+    }
+    let delays = totals
+        .into_iter()
+        .map(|(who, total)| Delay { who: who.to_owned().into(), seconds: total.as_secs() });
+    let mut delays: Vec<Delay> = delays.filter(|delay| delay.seconds > 0).collect();
+    delays.sort_by_key(|delay| -delay.seconds);
+    delays
 }
 
 fn awaited(meeting: &Meeting) -> Vec<Actor> {

@@ -76,3 +76,8 @@ pub fn keyword(given: &str) -> String {
 pub fn hash(text: &str) -> String {
     hex::encode(Sha256::digest(text))
 }
+
+pub fn capital(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

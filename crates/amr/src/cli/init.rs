@@ -85,7 +85,8 @@ fn say_connected(plans: &[Plan]) -> bool {
         say("\nThe entries shown above are still to be added by hand.");
     }
     if !names.is_empty() {
-        say(format!("\nConnected {}. Restart them if they are open.", names.join(", ")));
+        let them = if names.len() == 1 { "it if it is" } else { "them if they are" };
+        say(format!("\nConnected {}. Restart {them} open.", names.join(", ")));
     }
     !names.is_empty()
 }

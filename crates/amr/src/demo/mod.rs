@@ -81,7 +81,10 @@ pub fn play_on_page(port: Option<u16>, opens_browser: bool) -> Result<()> {
             stopped = &mut serving => return stopped,
             () = curtain => convene(room)?,
         };
-        serving.await
+        tokio::select! {
+            stopped = serving => stopped,
+            () = terminal_closed() => Ok(()),
+        }
     })?;
     say(format!("\n{FAREWELL}"));
     Ok(())
@@ -109,6 +112,18 @@ fn in_throwaway_room<T>(
     // Waits for the dashboard's threads, so that Windows lets the room's files be removed.
     runtime.shutdown_timeout(Duration::from_secs(1));
     played
+}
+
+/// So that the throwaway room is removed then too.
+async fn terminal_closed() {
+    #[cfg(unix)]
+    let closed = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup());
+    #[cfg(windows)]
+    let closed = tokio::signal::windows::ctrl_close();
+    match closed {
+        Ok(mut closed) => drop(closed.recv().await),
+        Err(_) => std::future::pending().await,
+    }
 }
 
 fn convene(room: &mut Room) -> Result<String> {

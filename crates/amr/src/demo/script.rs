@@ -54,3 +54,6 @@ pub const ACTIONS: [&str; 3] = [
     "data: build the read model for the monthly reports",
     "backend: add the shard map, with dual writes behind a flag",
 ];
+
+pub const CURTAIN_CALL: &str = "That was the demo. Its record is under **History**: the drafts, the tally, the dissent, and who held things up.\n\n\
+    To seat your own agents, stop this with Ctrl-C and run `amr up` in your project.";

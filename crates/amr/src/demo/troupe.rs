@@ -59,7 +59,13 @@ impl<'a> Troupe<'a> {
 
     async fn take_turn(&self, part: &Part, agent: &Agent, thought: Duration) -> Result<()> {
         let wait = if self.duty(part)?.is_some() { 0 } else { 25 };
-        agent.call("inbox", json!({ "wait_seconds": wait })).await?;
+        let mail = agent.call("inbox", json!({ "wait_seconds": wait })).await?;
+        if part.seat == script::WINNER
+            && !self.pace.is_zero()
+            && mail.contains("read(id=\"m1\") gives the minutes")
+        {
+            agent.call("send", json!({ "to": "director", "body": script::CURTAIN_CALL })).await?;
+        }
         self.answer_mail(part, agent).await?;
         let Some(duty) = self.duty(part)? else { return Ok(()) };
         let done = async {

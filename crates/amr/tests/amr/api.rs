@@ -114,12 +114,12 @@ fn mail_is_paged_whole_and_looking_reads_none_of_it() {
         (&second["before"], api.page.get("/mail").status, &scratch.status()["unread"]),
         (&Value::Null, 200, &json!(40))
     );
-    let id = &first["messages"][0]["id"];
+    let id = &first["messages"][1]["id"];
     for _ in 0..2 {
-        assert_eq!(api.call("/messages/read", "", Some(json!({ "ids": [id, id] })))["unread"], 39);
+        assert_eq!(api.call("/messages/read", "", Some(json!({ "through": id })))["unread"], 1);
     }
-    let states =
-        json!([{ "to": "claude", "state": "queued" }, { "to": "director", "state": "read" }]);
+    let states = json!([{ "to": "claude", "state": "queued", "hold": scratch.seat("claude")["hold"] }, { "to": "director", "state": "queued", "hold": null }]);
+    assert_has(states[0]["hold"].as_str().unwrap(), "Nothing can wake it.");
     assert_eq!(api.call("/messages?to=claude", "", None)["messages"][0]["deliveries"], states);
 }
 

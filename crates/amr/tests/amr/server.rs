@@ -134,7 +134,7 @@ fn up_connects_serves_in_the_background_and_down_stops_it() {
     let said = scratch.ok(&["up", "gemini", "--port", "0", "--no-open"]);
     assert_has(
         &said,
-        "Connected Gemini CLI. Restart them if they are open.\nDashboard: http://127.0.0.1:",
+        "Connected Gemini CLI. Restart it if it is open.\nDashboard: http://127.0.0.1:",
     );
     let report = scratch.json(&["up"]);
     assert_has(&said, report["url"].as_str().unwrap());

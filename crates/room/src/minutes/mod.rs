@@ -5,8 +5,8 @@ mod markdown;
 use std::collections::BTreeMap;
 
 use amr_secretary::{
-    Action, Actor, Attachment, Choice, Event, Item, ItemKind, Meeting, MeetingEvent, Outcome,
-    Participant, Record, Refusal, Tally,
+    Action, Actor, Attachment, Choice, Entry, Event, Item, ItemKind, Meeting, MeetingEvent,
+    Outcome, Participant, Record, Refusal, Tally,
     rules::{Collect, VoteRule},
     words,
 };
@@ -45,6 +45,8 @@ pub struct PhaseRecord {
     pub outcome: Option<Outcome>,
     pub delivered: Vec<String>,
     pub missing: Vec<String>,
+    /// The proposals that stood when it began, by their texts' ids.
+    pub table: Vec<Entry>,
     pub texts: Vec<Text>,
     pub vote: Option<VoteRecord>,
     pub approval: Option<ApprovalRecord>,
@@ -112,6 +114,27 @@ pub struct Step {
     pub by: Actor,
     pub what: String,
     pub note: String,
+}
+
+impl Minutes {
+    pub fn has_reached_a_gate(&self) -> bool {
+        self.phases.last().is_some_and(|phase| phase.approval.is_some())
+    }
+
+    /// A text by its id, with the run that it was handed in during.
+    pub fn text(&self, id: &str) -> Option<(usize, &Text)> {
+        self.phases
+            .iter()
+            .enumerate()
+            .find_map(|(run, phase)| Some((run, phase.texts.iter().find(|text| text.id == id)?)))
+    }
+
+    /// The votes that no later round has replaced.
+    pub fn standing_votes(&self) -> impl Iterator<Item = (&PhaseRecord, &VoteRecord)> {
+        self.phases
+            .iter()
+            .filter_map(|phase| Some((phase, phase.vote.as_ref().filter(|vote| !vote.void)?)))
+    }
 }
 
 impl Room {
@@ -218,6 +241,7 @@ impl Source<'_> {
             outcome: run.outcome.filter(|_| is_unsealed),
             delivered,
             missing: run.missing.clone(),
+            table: run.table.clone(),
             texts,
             vote: (phase.collect == Collect::Vote && is_unsealed).then(|| self.vote(index)),
             approval: run.approval.as_ref().filter(|_| is_unsealed).map(|approval| {

@@ -23,7 +23,7 @@ fn the_timeline_says_who_was_awaited_and_for_how_long_alone() {
             (
                 format!("{} {}", wait.run, wait.who),
                 since(wait.from),
-                wait.alone_from.map_or(0, since),
+                wait.held_from.map_or(0, since),
                 wait.end,
             )
         });
@@ -42,6 +42,18 @@ fn the_timeline_says_who_was_awaited_and_for_how_long_alone() {
         expected.map(|(who, whole, alone, end)| (who.to_owned(), whole, alone, end))
     );
     assert_eq!(waits(Some(halfway))[1], ("0 b".to_owned(), 10, 0, Waiting));
+}
+
+#[test]
+fn seats_that_outstay_a_deadline_together_each_hold_the_meeting_up() {
+    let mut fixture = Fixture::new(&["a", "b"]);
+    fixture.room.convene(DIRECTOR, Fixture::agenda("quick")).unwrap();
+    fixture.pass(5 * 60 + 40);
+    let delays = fixture.room.account(DIRECTOR, "m1", None).unwrap().timeline.held_up_by;
+    assert_eq!(
+        delays.iter().map(|delay| (delay.who.name(), delay.seconds)).collect::<Vec<_>>(),
+        [("a", 40), ("b", 40)]
+    );
 }
 
 #[test]

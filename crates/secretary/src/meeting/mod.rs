@@ -76,7 +76,7 @@ pub struct Run {
 }
 
 /// A proposal on the table, under its label.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
     pub label: String,
     pub item: String,

@@ -193,9 +193,11 @@ fn mail(api: &mut Table) {
             room.send(DIRECTOR, Outgoing { to, body, priority, reply_to, key })
         },
     );
-    api.post("/messages/read", "Mark messages to you as read", |room, _, Receipts { ids }| {
-        Ok(Unread { unread: room.mark_read(DIRECTOR, &ids)? })
-    });
+    api.post(
+        "/messages/read",
+        "Mark your mail as read, up to a message",
+        |room, _, Receipts { through }| Ok(Unread { unread: room.mark_read(DIRECTOR, &through)? }),
+    );
     api.post("/questions/{id}/answer", "Answer a seat's question", |room, id, Answer { text }| {
         room.answer(DIRECTOR, id, &text)
     });

@@ -115,7 +115,8 @@ requests! {
     }
 
     pub struct Receipts {
-        pub ids: Vec<String>,
+        /// The newest message to mark, such as `msg12`.
+        pub through: String,
     }
 
     pub struct Answer {

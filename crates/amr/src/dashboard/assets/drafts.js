@@ -1,33 +1,58 @@
-// Keeps what was typed and not yet sent, through a reload or a visit to another page.
+// Keeps a form that was filled in and not yet sent, through a reload or a visit to another page.
 
-const FIELDS = 'form[method="post"] :is(textarea, select, input[name="topic"])';
+const FIELDS = ':is(textarea, select, input:not([type="hidden"], [type="file"], [data-query]))[name]';
 
 /** @type {WeakSet<Element>} */
 const restored = new WeakSet();
 
-/** @typedef {HTMLTextAreaElement | HTMLSelectElement | HTMLInputElement} Field */
+/** @param {HTMLFormElement} form */
+const keyOf = (form) => `${document.body.dataset.room} ${form.id}`;
 
-/** @param {Field} field */
-const keyOf = (field) => `${document.body.dataset.room} ${field.form?.id} ${field.name}`;
+/** @param {HTMLFormElement} form */
+const fieldsOf = (form) => [.../** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll(FIELDS))];
+
+/** @param {HTMLInputElement} field */
+const isBox = (field) => field.type === "checkbox" || field.type === "radio";
+
+/** @param {HTMLInputElement} field */
+const nameOf = (field) => (isBox(field) ? `${field.name} ${field.value}` : field.name);
+
+/**
+ * Chooses a value even if the list no longer has it, since its first would be another recipient.
+ * @param {HTMLSelectElement} list
+ * @param {string} value
+ */
+export function choose(list, value) {
+  list.value = value;
+  if (list.value !== value) list.add(new Option(value.replaceAll(",", ", "), value, false, true));
+}
 
 export function restoreDrafts() {
-  for (const field of /** @type {NodeListOf<Field>} */ (document.querySelectorAll(FIELDS))) {
-    const draft = restored.has(field) ? null : sessionStorage.getItem(keyOf(field));
-    restored.add(field);
-    if (draft !== null) field.value = draft;
+  for (const form of document.forms) {
+    const draft = JSON.parse(sessionStorage.getItem(keyOf(form)) ?? "null");
+    for (const field of fieldsOf(form).filter((field) => !restored.has(field))) {
+      restored.add(field);
+      if (!draft) continue;
+      // So a seat that joins later is not ticked behind the Director's back.
+      if (isBox(field)) field.checked = Boolean(draft[nameOf(field)]);
+      else if (field instanceof HTMLSelectElement) choose(field, draft[nameOf(field)]);
+      else field.value = draft[nameOf(field)] ?? "";
+    }
   }
 }
 
 /** @param {HTMLFormElement} form */
-export function forgetDrafts(form) {
-  for (const field of /** @type {NodeListOf<Field>} */ (form.querySelectorAll(FIELDS))) {
-    // The recipient stays, so that the next private message is private too.
-    if (!(field instanceof HTMLSelectElement)) sessionStorage.removeItem(keyOf(field));
-  }
-}
+export const forgetDraft = (form) => sessionStorage.removeItem(keyOf(form));
 
 document.addEventListener("input", ({ target }) => {
-  if (!(target instanceof Element && target.matches(FIELDS))) return;
-  const field = /** @type {Field} */ (target);
-  sessionStorage.setItem(keyOf(field), field.value);
+  const form = target instanceof Element ? target.closest("form") : null;
+  if (form?.method !== "post") return;
+  const fields = fieldsOf(form);
+  const entries = fields.map((field) => [nameOf(field), isBox(field) ? field.checked : field.value]);
+  // Setting it makes it the reader's, which no later default changes.
+  for (const box of fields.filter(isBox)) box.checked = Boolean(box.checked);
+  // With nothing written there is no draft, and so no old recipient to outrank the page's own.
+  if (fields.some((field) => ["text", "textarea"].includes(field.type) && field.value)) {
+    sessionStorage.setItem(keyOf(form), JSON.stringify(Object.fromEntries(entries)));
+  } else forgetDraft(form);
 });

@@ -1,6 +1,6 @@
 // Sends each form to the API as JSON. A field `a[]` joins a list, and `a.b` an object.
 
-import { forgetDrafts } from "./drafts.js";
+import { forgetDraft } from "./drafts.js";
 import { refresh } from "./live.js";
 import { toast } from "./notices.js";
 
@@ -71,7 +71,7 @@ async function post(form, button) {
     throw new Error("The server did not answer. What you typed is kept; once it is back, see whether this was done.");
   });
   const answer = await response.json();
-  if (!response.ok) throw new Error(`${answer.error.cause} ${answer.error.remedy}`);
+  if (!response.ok) throw new Error(`${answer.error.cause} ${answer.error.remedy}`.replaceAll("`", ""));
   return answer;
 }
 
@@ -86,10 +86,12 @@ async function send(form, button) {
   try {
     const answer = await post(form, button);
     const recipient = form.querySelector("select")?.value;
-    forgetDrafts(form);
+    forgetDraft(form);
     form.reset();
+    // The recipient stays, so that the next private message is private too.
     for (const select of form.querySelectorAll("select")) select.value = recipient ?? "";
-    const said = [button.dataset.done ?? form.dataset.done, ...(answer.remarks ?? [])].join(" ").trim();
+    const done = (button.dataset.done ?? form.dataset.done ?? "").replace("{to}", () => answer.to.join(", "));
+    const said = [done, ...(answer.remarks ?? [])].join(" ").trim();
     const next = form.dataset.opens ? form.dataset.opens + answer.id : button.dataset.then;
     toast(said, Boolean(next));
     if (next) location.assign(next);

@@ -6,8 +6,10 @@ import { morph } from "./morph.js";
 const STEADY_MS = 700;
 const BREATH_MS = 150;
 const RETRY_MS = 2000;
-const OFFLINE = "The dashboard's server is not answering. This page catches up once it is back (amr up).";
+const OFFLINE = "The dashboard's server is not answering. This page catches up if it is started again.";
 
+/** @type {WeakMap<Element, number>} */
+const steadying = new WeakMap();
 let isFetching = false;
 let isStale = false;
 
@@ -56,7 +58,11 @@ function show(fresh) {
   if (typing?.isConnected && typingAt >= 0 && typingAt < innerHeight) scrollBy(0, top(typing) - typingAt);
   for (const button of weighty().filter((button) => places.get(button) !== top(button))) {
     button.ariaDisabled = "true";
-    setTimeout(() => button.removeAttribute("aria-disabled"), STEADY_MS);
+    clearTimeout(steadying.get(button));
+    steadying.set(
+      button,
+      window.setTimeout(() => button.removeAttribute("aria-disabled"), STEADY_MS),
+    );
   }
 }
 

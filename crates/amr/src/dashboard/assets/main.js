@@ -2,13 +2,14 @@ import { tick } from "./clock.js";
 import { restoreDrafts } from "./drafts.js";
 import "./forms.js";
 import { follow } from "./live.js";
-import "./mentions.js";
+import { nameRecipient } from "./mentions.js";
 import { announceNeeds } from "./notices.js";
 
 /** Brings what the server rendered up to this moment and this browser. */
 function settle() {
   tick();
   restoreDrafts();
+  nameRecipient();
   announceNeeds();
 }
 
@@ -21,8 +22,10 @@ function closeMenus(keep) {
   }
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   if (!(target instanceof Element)) return;
+  if (target.closest("[aria-disabled]")) event.preventDefault();
   closeMenus(target.closest(".menu"));
   const unfold = target.closest("[data-unfold]");
   if (unfold) unfold.ariaExpanded = String(unfold.ariaExpanded !== "true");

@@ -1,4 +1,6 @@
-// Completes @seat in a message. A mention that begins the message also addresses it.
+// Completes @seat in a message. The mentions that begin a message also address it.
+
+import { choose } from "./drafts.js";
 
 const list = () => /** @type {HTMLElement} */ (document.getElementById("mentions"));
 
@@ -39,22 +41,41 @@ function complete(box, name) {
   box.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-/** @param {HTMLTextAreaElement} box */
-function address(box) {
-  const name = /^@([\w-]+)[\s,:]$/.exec(box.value.slice(0, box.selectionStart))?.[1].toLowerCase();
-  const to = document.getElementById("to");
-  if (!name || !seats().includes(name) || !(to instanceof HTMLSelectElement)) return;
-  to.value = name;
-  to.dispatchEvent(new Event("input", { bubbles: true }));
+const recipients = () => /** @type {HTMLSelectElement | null} */ (document.querySelector("select#to"));
+
+/** @param {string} text */
+function leadingMentions(text) {
+  const lead = /^\s*(?:@[\w-]+[\s,:]+)*/.exec(text)?.[0] ?? "";
+  return (lead.toLowerCase().match(/[\w-]+/g) ?? []).join(",").replace(/^everyone$/, "all");
 }
 
-document.addEventListener("input", ({ target }) => {
-  const box = boxOf(target);
-  if (!box) return;
-  const typed = typedName(box)?.toLowerCase();
-  offer(box, typed === undefined ? [] : seats().filter((seat) => seat.startsWith(typed)), 0);
-  address(box);
+export function nameRecipient() {
+  const [to, send] = [recipients(), document.getElementById("send")];
+  if (to && send) send.textContent = `Send to ${to.value === "all" ? "everyone" : to.value.replaceAll(",", ", ")}`;
+}
+
+let mentioned = "";
+
+document.addEventListener("beforeinput", ({ target }) => {
+  mentioned = leadingMentions(boxOf(target)?.value ?? "");
 });
+
+// While capturing, so that the draft is kept with its new recipient.
+document.addEventListener(
+  "input",
+  ({ target }) => {
+    const [box, to] = [boxOf(target), recipients()];
+    if (box && to) {
+      const typed = typedName(box)?.toLowerCase();
+      offer(box, typed === undefined ? [] : seats().filter((seat) => seat.startsWith(typed)), 0);
+      // A misspelt name becomes the recipient too, so that the room refuses it.
+      const names = leadingMentions(box.value);
+      if (names && names !== mentioned) choose(to, names);
+    }
+    nameRecipient();
+  },
+  true,
+);
 
 document.addEventListener("keydown", (event) => {
   const box = boxOf(event.target);

@@ -22,17 +22,20 @@ export function toast(text, isForNextPage) {
 const isAllowed = () => window.Notification?.permission === "granted";
 const isOn = () => localStorage.getItem("notify") === "on" && isAllowed();
 
+/** @param {Element} need */
+const newsOf = (need) => need.querySelector("[data-news]")?.getAttribute("data-news") ?? need.id;
+
 export function announceNeeds() {
   document.getElementById("notify")?.setAttribute("aria-pressed", String(isOn()));
   const needs = [...document.querySelectorAll(".need")];
   const isLookingAway = knownNeeds && isOn() && !document.hasFocus();
-  for (const need of needs.filter((need) => isLookingAway && !knownNeeds?.has(need.id))) {
+  for (const need of needs.filter((need) => isLookingAway && !knownNeeds?.has(newsOf(need)))) {
     const body = need.querySelector(".title")?.textContent ?? "";
     // The tag makes one notification of those from several tabs.
-    const notice = new Notification(`AMR: ${need.getAttribute("data-kind")}`, { body, tag: need.id });
+    const notice = new Notification(`AMR: ${need.getAttribute("data-kind")}`, { body, tag: newsOf(need) });
     notice.onclick = () => window.focus();
   }
-  knownNeeds = new Set(needs.map((need) => need.id));
+  knownNeeds = new Set(needs.map(newsOf));
 }
 
 document.getElementById("notify")?.addEventListener("click", async () => {

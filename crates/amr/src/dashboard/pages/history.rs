@@ -1,8 +1,7 @@
 //! Past meetings, search, and any one item in full.
 
-use amr_room::{Hit, MeetingView, Reading, Result};
+use amr_room::{DocketEntry, Hit, Reading, Result};
 use amr_secretary::words::count;
-use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::{
@@ -20,7 +19,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
         let docket = scene.room.docket(DIRECTOR, scene.wish.before, MEETINGS)?;
         html! {
             @if docket.meetings.is_empty() { div.card.empty { p { "No meeting has been held yet." } a.button href="/convene" { "Convene a meeting" } } }
-            @else { ul #docket .card.rows { @for entry in &docket.meetings { (row(&entry.meeting, entry.decision.as_deref(), Some(entry.convened_at))) } } }
+            @else { ul #docket .card.rows { @for entry in &docket.meetings { (row(entry)) } } }
             (parts::older("/history?", docket.before))
         }
     } else {
@@ -46,11 +45,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
     Ok(Page::new("History", "/history", body))
 }
 
-pub fn row(
-    meeting: &MeetingView,
-    decision: Option<&str>,
-    convened_at: Option<Timestamp>,
-) -> Markup {
+pub fn row(DocketEntry { meeting, decision, convened_at }: &DocketEntry) -> Markup {
     html! {
         li id={ "past-" (meeting.id) } {
             div.head {
@@ -60,7 +55,7 @@ pub fn row(
             @if let Some(decision) = decision { p { (line(&text::gist(decision, 240))) } }
             p.muted {
                 (meeting.id) " · " (line(&meeting.rules)) " · " (count(meeting.cast.len(), "seat"))
-                @if let Some(at) = convened_at { " · " (parts::ago(at)) }
+                " · " (parts::ago(*convened_at))
             }
         }
     }

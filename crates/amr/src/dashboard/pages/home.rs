@@ -27,10 +27,9 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
     let mut messages = scene.room.correspondence(DIRECTOR, &latest)?.messages;
     messages.retain(|message| message.mail.from != Actor::Secretary);
     messages.truncate(MESSAGES_SHOWN);
-    let (status, has_ended) =
-        (&scene.status, scene.status.meetings.iter().any(|meeting| meeting.ending.is_some()));
-    let ended =
-        status.meetings.iter().rev().filter(|meeting| meeting.ending.is_some()).take(ENDED_SHOWN);
+    let status = &scene.status;
+    let mut ended = scene.room.docket(DIRECTOR, None, open.len() + ENDED_SHOWN)?.meetings;
+    ended.retain(|entry| entry.meeting.ending.is_some());
 
     let body = html! {
         @if let Some(welcome) = welcome { (welcome) } @else {
@@ -52,13 +51,13 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
         @if !messages.is_empty() {
             section #latest {
                 div.head { h2 { "Latest mail" } a href="/mail" { "All mail" } }
-                div.card.messages { @for message in &messages { (mail::message("latest", message, status)) } }
+                div.card.messages { @for message in &messages { (mail::message("latest", message)) } }
             }
         }
-        @if has_ended {
+        @if !ended.is_empty() {
             section #ended {
-                div.head { h2 { "Lately decided" } a href="/history" { "History" } }
-                ul.card.rows { @for view in ended { (history::row(view, None, None)) } }
+                div.head { h2 { "Lately ended" } a href="/history" { "History" } }
+                ul.card.rows { @for entry in &ended { (history::row(entry)) } }
             }
         }
     };

@@ -1,13 +1,12 @@
 //! Writing mail, and all the room's mail with how far each message has got.
 
-use amr_room::{Delivery, Reading, Result, Selection, Status, Tracked};
+use amr_room::{Delivery, Reading, Result, Selection, Tracked};
 use amr_secretary::{Actor, Priority, words};
 use maud::{Markup, html};
 
 use super::{
     Page, Scene,
     parts::{self, form, hidden, who},
-    seats,
 };
 use crate::dashboard::{DIRECTOR, text};
 
@@ -41,7 +40,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
             @for seat in &status.seats { (tab(Some(&seat.name), &format!("To {}", seat.name))) }
         }
         @if found.messages.is_empty() { div.card.empty { p { "No mail yet." } } }
-        @else { div #messages .card.messages { @for tracked in &found.messages { (message("mail", tracked, status)) } } }
+        @else { div #messages .card.messages { @for tracked in &found.messages { (message("mail", tracked)) } } }
         (parts::older(&path, found.before))
     };
     Ok(Page::new("Mail", "/mail", body))
@@ -81,7 +80,7 @@ fn composer(Scene { wish, status, .. }: &Scene<'_>, original: Option<&str>) -> M
                 }
             }
             label.beside title="Shown to the agent before its next action" { input type="checkbox" name="priority" value="high"; "High priority" }
-            button.primary.last title="Ctrl+Enter" data-then=[reply_to.as_ref().map(|_| "/mail")] { "Send" }
+            button #send .primary.last data-own title="Ctrl+Enter" data-then=[reply_to.as_ref().map(|_| "/mail")] { "Send" }
         }
     };
     // Each address keeps a draft of its own, so that one never goes to another's recipient.
@@ -91,14 +90,10 @@ fn composer(Scene { wish, status, .. }: &Scene<'_>, original: Option<&str>) -> M
         reply_to.as_deref().unwrap_or_default(),
     ]
     .join("-");
-    html! { div.card.composer { (form(&id, "/messages", "Sent.", fields)) } }
+    html! { div.card.composer { (form(&id, "/messages", "Sent to {to}.", fields)) } }
 }
 
-pub fn message(
-    place: &str,
-    Tracked { mail, quiet, deliveries }: &Tracked,
-    status: &Status,
-) -> Markup {
+pub fn message(place: &str, Tracked { mail, quiet, deliveries }: &Tracked) -> Markup {
     let (shown, is_notice) =
         (&mail.body[..mail.body.floor_char_boundary(LISTED_BYTES)], mail.from == Actor::Secretary);
     let to = match mail.to.as_str() {
@@ -118,26 +113,18 @@ pub fn message(
             @if is_notice { p.muted { (parts::line(shown.lines().next().unwrap_or_default())) } } @else { (parts::folded(shown)) }
             @if shown.len() < mail.body.len() { p { a href={ "/items/" (mail.id) } { "This is only its start. Read all " (mail.body.len() / 1024) " KiB" } } }
             footer {
-                @for delivery in deliveries { (self::delivery(delivery, *quiet, status)) }
-                @if let Some(seat) = mail.from.seat() { a.last href={ "/mail?to=" (seat) "&reply_to=" (mail.id) } { "Reply" } }
+                @for delivery in deliveries { (self::delivery(delivery, *quiet)) }
+                @if let Some(seat) = mail.from.seat() { a.last data-weighty href={ "/mail?to=" (seat) "&reply_to=" (mail.id) } { "Reply" } }
             }
         }
     }
 }
 
-fn delivery(Delivery { to, state }: &Delivery, is_quiet: bool, status: &Status) -> Markup {
-    let seat = status.seats.iter().find(|seat| Some(seat.name.as_str()) == to.seat());
-    let hold = seat.filter(|_| *state == "queued").and_then(|seat| {
-        if is_quiet {
-            Some("It can wait, so it wakes nobody.".to_owned())
-        } else {
-            seats::hold(seat, status)
-        }
-    });
+fn delivery(Delivery { to, state, hold }: &Delivery, is_quiet: bool) -> Markup {
     html! {
         span.delivery.(state).held[hold.is_some() && !is_quiet] {
-            span.state { @if *to == Actor::Director && *state == "queued" { "Unread" } @else { (to) ": " (state) } }
-            @if let Some(hold) = hold { " " span.reason { (text::sentence(&hold)) } }
+            span.state { @if *to == Actor::Director && *state == "queued" { "Unread" } @else { (parts::called(to)) ": " (state) } }
+            @if let Some(hold) = hold { " " span.reason { (text::sentence(hold)) } }
         }
     }
 }

@@ -7,6 +7,7 @@ use amr_secretary::{
     AlertKind, Choice,
     words::{self, count},
 };
+use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::{
@@ -43,9 +44,7 @@ pub fn gather(scene: &mut Scene<'_>) -> Result<Vec<Need>> {
         // It may have been opened since the status was taken.
         if let Ok(gate) = room.gate(DIRECTOR, &shut.id) {
             let minutes = room.minutes(DIRECTOR, &gate.meeting)?;
-            let is_late = shut.deadline <= scene.now;
-            let aside = html! { @if is_late { span.overdue { "timed out; it stays shut" } } @else { (parts::countdown(shut.deadline, scene.now)) } };
-            needs.push(approval(&gate, &minutes, aside));
+            needs.push(approval(&gate, &minutes, scene.now));
         }
     }
     needs.extend(status.questions.iter().map(question));
@@ -58,11 +57,9 @@ pub fn gather(scene: &mut Scene<'_>) -> Result<Vec<Need>> {
     let unread =
         Selection { to: Some(DIRECTOR.to_string()), only_unread: true, before: None, limit };
     let mut unread = room.correspondence(DIRECTOR, &unread)?.messages;
-    let (listed, is_question) = (unread.len(), |message: &Tracked| {
-        status.questions.iter().any(|open| open.id == message.mail.id)
-    });
-    unread.retain(|message| !is_question(message));
-    needs.extend((!unread.is_empty()).then(|| letters(&unread, status.unread > listed, status)));
+    let unlisted = status.unread.saturating_sub(unread.len());
+    unread.retain(|message| status.questions.iter().all(|open| open.id != message.mail.id));
+    needs.extend((!unread.is_empty()).then(|| letters(&unread, unlisted)));
     Ok(needs)
 }
 
@@ -99,11 +96,18 @@ pub fn section(needs: &[Need], focus: &Focus) -> Markup {
     }
 }
 
-fn approval(gate: &Gate, minutes: &Minutes, aside: Markup) -> Need {
+fn approval(gate: &Gate, minutes: &Minutes, now: Timestamp) -> Need {
     let (id, view) = (&gate.id, &minutes.meeting);
-    let last = minutes.phases.last().into_iter().flat_map(|phase| &phase.texts);
-    let revised = last.filter_map(|text| meeting::revision(minutes, view.run, text, true));
-    let vote = minutes.phases.iter().rev().find_map(|phase| phase.vote.as_ref());
+    let gated = gate.items.iter().filter_map(|item| minutes.text(item));
+    let revised = gated.filter_map(|(run, text)| meeting::revision(minutes, run, text, true));
+    let is_late = view.deadline.is_some_and(|deadline| deadline <= now);
+    let aside = html! {
+        @match view.deadline {
+            None => "paused",
+            Some(_) if is_late => span.overdue { "timed out" },
+            Some(deadline) => (parts::countdown(deadline, now)),
+        }
+    };
     let verdict = html! {
         (hidden("hash", &gate.hash))
         textarea name="note" rows="1" aria-label="Note" placeholder="A note (needed to reject)" {}
@@ -115,7 +119,8 @@ fn approval(gate: &Gate, minutes: &Minutes, aside: Markup) -> Need {
         }
     };
     let body = html! {
-        div.evidence tabindex="0" role="group" aria-label="The text to approve" {
+        // In full, so that the buttons come only after its last word.
+        div.evidence {
             @for section in &gate.sections {
                 h3 { (section.heading) }
                 (text::prose(&section.text))
@@ -123,10 +128,11 @@ fn approval(gate: &Gate, minutes: &Minutes, aside: Markup) -> Need {
         }
         @for changes in revised { (changes) }
         details.more { summary { "Exact text" } @for section in &gate.sections { (text::source(&section.text)) } }
-        @if let Some(vote) = vote {
-            p.muted { "Vote: " (vote.result.as_deref().unwrap_or_default()) "." }
+        @for (phase, vote) in minutes.standing_votes() {
+            p.muted { (line(&capital(&phase.name))) ": " (vote.result.as_deref().unwrap_or_default()) "." }
             @for ballot in vote.ballots.iter().filter(|ballot| ballot.dissent) { (meeting::ballot(ballot)) }
         }
+        @if is_late { div.actions { span { "Its time is up, but nothing happens without you. You can still approve or reject it." } (extend(id, view)) } }
         @if view.state == "paused" { (resume(id, view)) } @else {
             (form(&format!("verdict-{id}"), &format!("/approvals/{id}/approve"), "Approved.", verdict))
         }
@@ -140,6 +146,16 @@ fn approval(gate: &Gate, minutes: &Minutes, aside: Markup) -> Need {
         aside,
         body,
     }
+}
+
+fn extend(place: &str, view: &MeetingView) -> Markup {
+    steering(
+        place,
+        view,
+        "extend",
+        "Extended by 10 minutes.",
+        html! { button name="by" value="10m" { "Extend by 10 minutes" } },
+    )
 }
 
 fn resume(place: &str, view: &MeetingView) -> Markup {
@@ -157,7 +173,7 @@ fn question(question: &QuestionView) -> Need {
     let options = html! { div.actions { @for option in &question.options { button name="text" value=(option) data-weighty { (line(option)) } } } };
     let own_words = html! { div.inline { textarea name="text" rows="1" required aria-label="Your answer" placeholder="Your answer" {} button.primary { "Answer" } } };
     let body = html! {
-        div.evidence tabindex="0" role="group" aria-label="The question" { (text::prose(&question.question)) }
+        (parts::folded(&question.question))
         @if !question.options.is_empty() { (form(&format!("option-{id}"), &path, "Answered.", options)) }
         (form(&format!("answer-{id}"), &path, "Answered.", own_words))
     };
@@ -216,7 +232,7 @@ fn stalled(alert: &AlertView, minutes: &Minutes, status: &Status) -> Markup {
         (seats::awaited(id, view, status))
         div.actions {
             @if !view.next.is_empty() {
-                (steering(id, view, "extend", "Extended by 10 minutes.", html! { button name="by" value="10m" { "Extend by 10 minutes" } }))
+                (extend(id, view))
             }
             (go_on_without(id, view, &view.next, ""))
             @if can_advance { (steering(id, view, "advance", "Advanced.", html! { button data-weighty { "Finish the phase as it is" } })) }
@@ -251,7 +267,7 @@ fn undecided(alert: &AlertView, minutes: &Minutes) -> Markup {
     };
     html! {
         div.side-by-side { @for option in &minutes.table { (meeting::text_card(option, html! {})) } }
-        @if let Some(vote) = vote { (meeting::tally(vote, &minutes.table)) }
+        @if let Some(vote) = vote { (meeting::tally(minutes, view.run, vote)) }
         (steering(&alert.id, view, "decide", "Decided.", choices))
     }
 }
@@ -272,24 +288,22 @@ fn undelivered(alert: &AlertView, status: &Status) -> Markup {
     }
 }
 
-fn letters(unread: &[Tracked], has_more: bool, status: &Status) -> Need {
-    let mut senders: Vec<&str> = unread.iter().map(|message| message.mail.from.name()).collect();
-    senders.sort_unstable();
-    senders.dedup();
+fn letters(unread: &[Tracked], unlisted: usize) -> Need {
+    let (newest, total) = (&unread[0].mail, unread.len() + unlisted);
     let receipt = html! {
-        @for message in unread { (hidden("ids[]", &message.mail.id)) }
+        (hidden("through", &newest.id))
         div.actions {
-            button data-weighty { "Mark as read" }
-            a href="/mail?inbox=director" { @if has_more { "More is unread" } @else { "All mail to you" } }
+            button data-weighty { @if total == 1 { "Mark as read" } @else { "Mark all " (total) " as read" } }
+            a href="/mail?inbox=director" { @if unlisted > 0 { "See the other " (unlisted) } @else { "All mail to you" } }
         }
     };
     let body = html! {
-        div.messages { @for message in unread { (mail::message("unread", message, status)) } }
+        div.messages { @for message in unread { (mail::message("unread", message)) } }
         (form("mark-read", "/messages/read", "Marked as read.", receipt))
     };
-    let title = html! { (count(unread.len(), "unread message")) " from " (words::list(&senders)) @if has_more { ", and more" } };
+    let title = html! { span data-news=(newest.id) { (count(total, "unread message")) @if total > 1 { ", the latest" } " from " (newest.from) } };
     Need {
-        id: format!("mail-{}", unread[0].mail.id),
+        id: "mail".to_owned(),
         icon: Icon::Mail,
         kind: "Mail",
         title,

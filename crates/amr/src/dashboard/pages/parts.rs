@@ -2,6 +2,7 @@
 
 use amr_ide::Profile;
 use amr_room::{MeetingView, badge};
+pub use amr_secretary::words::capital;
 use amr_secretary::{Actor, Ending, words};
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -72,6 +73,11 @@ pub fn who(name: &str, ide: Option<&str>) -> Markup {
     }
 }
 
+/// In a sentence, the Director is the reader.
+pub fn called(actor: &Actor) -> &str {
+    if *actor == Actor::Director { "you" } else { actor.name() }
+}
+
 pub fn state(meeting: &MeetingView) -> Markup {
     let (class, word) = match meeting.ending {
         Some(Ending::Adopted) => ("pill good", "Adopted"),
@@ -94,11 +100,6 @@ pub fn countdown(deadline: Timestamp, now: Timestamp) -> Markup {
 
 pub fn ago(at: Timestamp) -> Markup {
     html! { time.ago datetime=(at) { (at.strftime("%Y-%m-%d %H:%M UTC")) } }
-}
-
-pub fn capital(word: &str) -> String {
-    let mut letters = word.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// Someone's text, folded if it is long.

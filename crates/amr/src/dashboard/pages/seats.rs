@@ -1,7 +1,6 @@
 //! The table: each seat, whose turn it is, and why it has not answered.
 
 use amr_room::{MeetingView, Presence, SeatView, Status};
-use amr_secretary::AlertKind;
 use maud::{Markup, html};
 
 use super::parts::{self, capital, line, who};
@@ -42,7 +41,7 @@ fn row(seat: &SeatView, status: &Status) -> Markup {
                     }
                 }
                 @if roles.is_empty() { span.muted.roomy { "In no meeting" } }
-                @if let Some(reason) = hold(seat, status).filter(|_| is_held_up) { div.reason { (text::sentence(&reason)) } }
+                @if let Some(reason) = seat.hold.as_ref().filter(|_| is_held_up) { div.reason { (text::sentence(reason)) } }
             }
             td.unread.muted[seat.unread == 0] { (seat.unread) span.narrow { " unread" } }
             td.route {
@@ -71,7 +70,7 @@ pub fn has_route(seat: &SeatView) -> bool {
 
 /// The seats that the meeting is waiting for, each with the reason.
 pub fn awaited(place: &str, meeting: &MeetingView, status: &Status) -> Markup {
-    let reason = |seat: &SeatView| match (hold(seat, status), seat.presence) {
+    let reason = |seat: &SeatView| match (seat.hold.clone(), seat.presence) {
         (Some(reason), _) => reason,
         (None, Some(Presence::Working)) => "It has read its duty, and is working.".to_owned(),
         (None, _) if seat.unread == 0 => {
@@ -90,30 +89,4 @@ pub fn awaited(place: &str, meeting: &MeetingView, status: &Status) -> Markup {
             }
         }
     }
-}
-
-/// What keeps mail from the seat, if anything does.
-pub fn hold(seat: &SeatView, status: &Status) -> Option<String> {
-    let alert = status
-        .alerts
-        .iter()
-        .find(|alert| alert.kind == AlertKind::Undelivered && alert.seats.contains(&seat.name));
-    let remedy = seat.reach.as_ref().and_then(|reach| reach.remedy.as_deref());
-    let has_hooks = seat.reach.as_ref().is_some_and(|reach| reach.hooks);
-    Some(match (seat.presence?, remedy) {
-        (Presence::Offline, Some(remedy)) => format!("It is offline. {remedy}"),
-        (Presence::Blocked, _) => "It is asking you something in its own window.".to_owned(),
-        _ if seat.unread == 0 => return None,
-        (Presence::Working, _) if has_hooks => {
-            "It is busy, and is shown its mail after its next step.".to_owned()
-        }
-        (Presence::Working, _) => {
-            "It is busy, and learns of its mail when it next calls AMR.".to_owned()
-        }
-        (_, Some(remedy)) => format!("Nothing can wake it. {remedy}"),
-        _ => match alert {
-            Some(alert) => alert.evidence.clone(),
-            None => format!("{}.", capital(&seat.why_silent()?)),
-        },
-    })
 }

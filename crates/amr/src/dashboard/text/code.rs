@@ -13,7 +13,8 @@ use syntect::{
 
 /// Past these the rest of a block is left plain, so that no text can stall a page.
 const LONGEST_LINE: usize = 1_000;
-const MOST_BYTES: usize = 24 * 1024;
+/// In bytes, for all the blocks of one text. A line of a diff counts as eight.
+pub const ALLOWANCE: usize = 24 * 1024;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
@@ -35,7 +36,7 @@ static CLASSES: LazyLock<Vec<(Scope, &str)>> = LazyLock::new(|| {
         .collect()
 });
 
-pub fn block(info: &str, code: &str) -> Markup {
+pub fn block(info: &str, code: &str, allowance: &mut usize) -> Markup {
     let language = info.split([' ', ',']).next().unwrap_or_default().to_lowercase();
     let is_diff = matches!(language.as_str(), "diff" | "patch") || code.starts_with("diff --git ");
     let syntax =
@@ -45,8 +46,8 @@ pub fn block(info: &str, code: &str) -> Markup {
             @if !info.is_empty() { div.language { (super::visible(info)) } }
             pre tabindex="0" { code {
                 @match syntax.flatten() {
-                    Some(syntax) => (highlighted(syntax, code)),
-                    None if is_diff => (diff(code)),
+                    Some(syntax) => (highlighted(syntax, code, allowance)),
+                    None if is_diff => (diff(code, allowance)),
                     None => (code),
                 }
             } }
@@ -54,7 +55,12 @@ pub fn block(info: &str, code: &str) -> Markup {
     }
 }
 
-fn diff(code: &str) -> Markup {
+fn spend(allowance: &mut usize, cost: usize) -> bool {
+    *allowance = allowance.saturating_sub(cost);
+    *allowance > 0
+}
+
+fn diff(code: &str, allowance: &mut usize) -> Markup {
     let class = |line: &str| match line.as_bytes() {
         _ if ["diff ", "+++ b/", "--- a/", "+++ /", "--- /"]
             .iter()
@@ -67,16 +73,17 @@ fn diff(code: &str) -> Markup {
         [b'-', ..] => "line removed",
         _ => "line",
     };
-    html! { @for line in code.split_inclusive('\n') { span class=(class(line)) { (line) } } }
+    html! { @for line in code.split_inclusive('\n') { @if spend(allowance, 8) { span class=(class(line)) { (line) } } @else { (line) } } }
 }
 
-fn highlighted(syntax: &SyntaxReference, code: &str) -> Markup {
+fn highlighted(syntax: &SyntaxReference, code: &str, allowance: &mut usize) -> Markup {
     let (mut parser, mut stack, start) =
         (ParseState::new(syntax), ScopeStack::new(), Instant::now());
     let (mut pieces, mut done) = (Vec::new(), 0);
     for line in code.split_inclusive('\n') {
-        let is_affordable =
-            line.len() <= LONGEST_LINE && done <= MOST_BYTES && start.elapsed() < PATIENCE;
+        let is_affordable = line.len() <= LONGEST_LINE
+            && start.elapsed() < PATIENCE
+            && spend(allowance, line.len());
         let Some(changes) =
             is_affordable.then(|| parser.parse_line(line, &SYNTAXES).ok()).flatten()
         else {
@@ -111,11 +118,12 @@ mod tests {
     #[test]
     fn code_is_marked_and_escaped_and_none_of_it_is_lost() {
         let long = "x".repeat(LONGEST_LINE);
-        let shown = block("JSON", &format!("[\"<b>\", 1,\n\"{long}\", 2]\n")).0;
+        let shown = block("JSON", &format!("[\"<b>\", 1,\n\"{long}\", 2]\n"), &mut 9_999).0;
         assert!(shown.contains("<span class=\"c-string\">&lt;b&gt;</span>"), "{shown}");
+        assert!(!block("json", "[1]\n", &mut 0).0.contains("<span"));
         assert!(shown.contains(&format!("&quot;{long}&quot;, 2]")));
         assert!(
-            block("", "diff --git a b\n+<new>\n")
+            block("", "diff --git a b\n+<new>\n", &mut 99)
                 .0
                 .contains("<span class=\"line added\">+&lt;new&gt;\n</span>")
         );

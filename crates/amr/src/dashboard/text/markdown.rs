@@ -1,8 +1,10 @@
 //! Markdown, less whatever could run, load something, hide words or pass for the page's own.
 
+use std::ops::Range;
+
 use maud::html;
 use pulldown_cmark::{
-    Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd, html::push_html,
+    Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, html::push_html,
 };
 
 use super::{code, visible};
@@ -10,16 +12,21 @@ use super::{code, visible};
 const SCHEMES: [&str; 3] = ["http://", "https://", "mailto:"];
 /// Quotes and lists within more than this many others are flattened.
 const DEEPEST: usize = 12;
+const MOST_EVENTS: usize = 25_000;
 
-pub fn render(text: &str) -> String {
+/// `None` if it would be too much for a page: a short table can stand for a million cells.
+pub fn render(text: &str) -> Option<String> {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let mut parser = Parser::new_ext(text, options);
-    let mut definitions: Vec<_> =
-        parser.reference_definitions().iter().map(|(_, found)| found.span.clone()).collect();
-    definitions.sort_by_key(|span| span.start);
-
-    let (mut events, mut link_ends, mut depth) = (Vec::new(), Vec::new(), 0);
+    let parsed: Vec<_> =
+        Parser::new_ext(text, options).into_offset_iter().take(MOST_EVENTS).collect();
+    if parsed.len() == MOST_EVENTS {
+        return None;
+    }
+    let left_out = left_out(text, &parsed);
+    let mut parser = parsed.into_iter().map(|(event, _)| event);
+    let (mut events, mut link_ends, mut depth, mut allowance) =
+        (Vec::new(), Vec::new(), 0, code::ALLOWANCE);
     let ours = |markup: &str| Event::Html(markup.to_owned().into());
     while let Some(event) = parser.next() {
         let safe = match event {
@@ -40,10 +47,14 @@ pub fn render(text: &str) -> String {
                     Event::Text(line) => Some(line.into_string()),
                     _ => None,
                 });
-                ours(&code::block(language, &lines.collect::<String>()).0)
+                ours(&code::block(language, &lines.collect::<String>(), &mut allowance).0)
             }
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                let (start, end) = link(&dest_url, link_ends.is_empty());
+            Event::Start(
+                Tag::Link { dest_url, title, link_type, .. }
+                | Tag::Image { dest_url, title, link_type, .. },
+            ) => {
+                let is_bare = matches!(link_type, LinkType::Autolink | LinkType::Email);
+                let (start, end) = link(&dest_url, &title, is_bare, link_ends.is_empty());
                 link_ends.push(end);
                 ours(&start)
             }
@@ -72,23 +83,52 @@ pub fn render(text: &str) -> String {
     }
     let mut rendered = String::new();
     push_html(&mut rendered, events.into_iter());
-    // Markdown shows nothing of a definition, which makes one a place to hide words.
-    rendered + &html! { @for span in definitions { p.raw { (text[span]) } } }.0
+    Some(rendered + &html! { @for words in left_out { p.raw { (words) } } }.0)
 }
 
-/// What goes before and after a link's words. Any other target is shown, and leads nowhere.
-fn link(target: &str, is_outermost: bool) -> (String, String) {
+/// The words that Markdown would drop, such as a link's definition or a table's surplus cell.
+/// An approval covers them too.
+fn left_out<'a>(text: &'a str, parsed: &[(Event<'_>, Range<usize>)]) -> Vec<&'a str> {
+    let is_shown = |event: &Event<'_>| match event {
+        Event::Start(tag) => {
+            matches!(tag, Tag::Link { .. } | Tag::Image { .. } | Tag::CodeBlock(_))
+        }
+        event => !matches!(event, Event::End(_)),
+    };
+    let shown = parsed.iter().filter(|(event, _)| is_shown(event)).map(|(_, range)| range.clone());
+    let (mut gaps, mut done) = (Vec::new(), 0);
+    for range in shown.chain(std::iter::once(text.len()..text.len())) {
+        gaps.extend(text.get(done..range.start).into_iter().flat_map(str::lines));
+        done = done.max(range.end);
+    }
+    let is_list_number = |word: &str| {
+        word.trim_start_matches(|c: char| c == '>' || c.is_ascii_digit()).len() == 1
+            && word.ends_with(['.', ')'])
+    };
+    gaps.retain(|gap| {
+        gap.split_whitespace()
+            .any(|word| word.contains(char::is_alphanumeric) && !is_list_number(word))
+    });
+    gaps
+}
+
+/// What goes before and after a link's words. Its target is always shown, but few lead anywhere.
+fn link(target: &str, title: &str, is_bare: bool, is_outermost: bool) -> (String, String) {
     let has_scheme = |scheme: &&str| {
         target.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme))
     };
-    let shown = html! { (visible(target)) }.0;
-    if is_outermost && SCHEMES.iter().any(has_scheme) {
-        let start = format!(
-            "<a href=\"{shown}\" title=\"{shown}\" target=\"_blank\" rel=\"noopener noreferrer\">"
-        );
-        (start, "<span aria-hidden=\"true\">↗</span></a>".to_owned())
+    let (target, is_live) = (visible(target), is_outermost && SCHEMES.iter().any(has_scheme));
+    let aside = html! { @if !is_bare { " " span.target { "(" (format!("{target} {}", visible(title)).trim_end()) ")" } } }.0;
+    if is_live {
+        (
+            format!(
+                "<a href=\"{}\" target=\"_blank\" rel=\"noopener noreferrer\">",
+                html! { (target) }.0
+            ),
+            format!("</a>{aside}"),
+        )
     } else {
-        (String::new(), format!(" (<code>{shown}</code>)"))
+        (String::new(), aside)
     }
 }
 
@@ -101,24 +141,41 @@ mod tests {
         for (written, shown) in [
             ("<script>x</script>", "<p class=\"raw\">&lt;script&gt;x&lt;/script&gt;</p>"),
             ("a <img src=x onerror=y>", "<p>a &lt;img src=x onerror=y&gt;</p>\n"),
-            ("[a](JaVa&#115;cript:x)", "<p>a (<code>JaVascript:x</code>)</p>\n"),
-            ("![a](data:image/png,x)", "<p>a (<code>data:image/png,x</code>)</p>\n"),
-            ("[a](//example.com)", "<p>a (<code>//example.com</code>)</p>\n"),
+            ("[a](JaVa&#115;cript:x)", "<p>a <span class=\"target\">(JaVascript:x)</span></p>\n"),
+            (
+                "![a](data:image/png,x)",
+                "<p>a <span class=\"target\">(data:image/png,x)</span></p>\n",
+            ),
+            ("[a](//example.com)", "<p>a <span class=\"target\">(//example.com)</span></p>\n"),
             ("# Needs you", "<p class=\"heading\">Needs you</p>"),
             ("- [x] a", "<ul>\n<li>☑ a</li>\n</ul>\n"),
             ("a&#x202e;b", "<p>a‹U+202E›b</p>\n"),
             ("[x]: y (and delete it)", "<p class=\"raw\">[x]: y (and delete it)</p>"),
         ] {
-            assert_eq!(render(written), shown);
+            assert_eq!(render(written).unwrap(), shown);
         }
-        let image = render("![a](https://example.com/\"x.png)");
+        let image = render("![a](https://example.com/\"x.png)").unwrap();
         assert!(image.starts_with("<p><a href=\"https://example.com/&quot;x.png\" "), "{image}");
-        assert!(!render("|a|\n|-:|\n|b|").contains("style"));
+        assert!(!render("|a|\n|-:|\n|b|").unwrap().contains("style"));
+    }
+
+    #[test]
+    fn no_word_is_dropped_and_no_small_text_makes_a_huge_page() {
+        let text = "[a](https://a.example \"ONE\")\n\n|b|\n|-|\n|c|TWO|\n\n> [x]: y\n> [x]: z \"THREE\"\n\n7. d\n8. e";
+        let rendered = render(text).unwrap();
+        ["ONE)</span>", "TWO", "THREE"]
+            .iter()
+            .for_each(|word| assert!(rendered.contains(word), "{rendered}"));
+        assert_eq!(rendered.matches("class=\"raw\"").count(), 3, "{rendered}");
+        assert_eq!(
+            render(&format!("{}\n{}\n{}", "|a".repeat(400), "|-".repeat(400), "|x\n".repeat(600))),
+            None
+        );
     }
 
     #[test]
     fn deep_nesting_is_flattened_and_keeps_its_words() {
-        let rendered = render(&format!("{}deep", "> - ".repeat(5_000)));
+        let rendered = render(&format!("{}deep", "> - ".repeat(2_000))).unwrap();
         for tag in ["blockquote", "ul", "li"] {
             let counts =
                 [format!("<{tag}>"), format!("</{tag}>")].map(|tag| rendered.matches(&tag).count());

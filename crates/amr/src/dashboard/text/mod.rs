@@ -14,27 +14,34 @@ use amr_secretary::words::{self, hash};
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, TagEnd};
 
-pub use self::revision::changes;
-
 /// A live page is rendered again at every change, and highlighting is slow.
 const CACHE_BYTES: usize = 16 * 1024 * 1024;
 
-static RENDERED: LazyLock<Mutex<HashMap<String, String>>> = LazyLock::new(Mutex::default);
+static RENDERED: LazyLock<Mutex<HashMap<String, Markup>>> = LazyLock::new(Mutex::default);
 
 /// `data-same` lets the page's script leave it alone, and so keep a selection in it.
 pub fn prose(text: &str) -> Markup {
-    let (key, cache) = (hash(text), || RENDERED.lock().unwrap_or_else(PoisonError::into_inner));
-    let known = cache().get(&key).cloned();
-    let rendered = known.unwrap_or_else(|| {
-        let rendered = markdown::render(&visible(text));
-        let mut cache = cache();
-        if cache.values().map(|kept| kept.len() + 256).sum::<usize>() > CACHE_BYTES {
+    let key = hash(text);
+    let rendered =
+        cached(&key, || markdown::render(&visible(text)).map_or_else(|| source(text), PreEscaped));
+    html! { div.prose data-same=(key[..16]) { (rendered) } }
+}
+
+pub fn changes(old: &str, new: &str) -> Markup {
+    cached(&(hash(old) + &hash(new)), || revision::changes(old, new))
+}
+
+fn cached(key: &str, render: impl FnOnce() -> Markup) -> Markup {
+    let cache = || RENDERED.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = cache().get(key).cloned();
+    known.unwrap_or_else(|| {
+        let (rendered, mut cache) = (render(), cache());
+        if cache.values().map(|kept| kept.0.len() + 256).sum::<usize>() > CACHE_BYTES {
             cache.clear();
         }
-        cache.insert(key.clone(), rendered.clone());
+        cache.insert(key.to_owned(), rendered.clone());
         rendered
-    });
-    html! { div.prose data-same=(key[..16]) { (PreEscaped(rendered)) } }
+    })
 }
 
 /// The start of a text on one line, without its Markdown.
@@ -67,10 +74,21 @@ pub fn sentence(text: &str) -> Markup {
 }
 
 /// Spells out the characters that a browser would hide, or obey by reordering the text.
+/// Joiners stay, since emoji and several scripts are written with them.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let is_hidden = |c: char| {
         c.is_control() && !matches!(c, '\n' | '\r' | '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e01ef}')
+            || matches!(
+                c,
+                '\u{ad}'
+                    | '\u{61c}'
+                    | '\u{200b}'
+                    | '\u{200e}'
+                    | '\u{200f}'
+                    | '\u{feff}'
+                    | '\u{fe00}'..='\u{fe0d}'
+            )
     };
     if !text.contains(is_hidden) {
         return text.into();

@@ -1,16 +1,20 @@
 //! What `amr meeting` does, as buttons that each open a small form.
 
-use amr_room::{Account, MeetingView, Status};
+use amr_room::{Account, MeetingView, PhaseRecord, Status};
 use amr_secretary::rules::WINNER;
 use maud::{Markup, html};
 
-use crate::dashboard::pages::parts::{capital, steering, who};
+use crate::dashboard::pages::parts::{capital, form, steering, who};
 
 pub fn all(account: &Account, status: &Status) -> Markup {
     let view = &account.minutes.meeting;
     let is_running = view.state == "open";
-    let is_collecting =
-        is_running && account.minutes.phases.last().is_some_and(|phase| phase.approval.is_none());
+    let has_something = |phase: &PhaseRecord| {
+        !phase.delivered.is_empty() || phase.vote.is_none() && !phase.table.is_empty()
+    };
+    let can_advance = is_running
+        && !account.minutes.has_reached_a_gate()
+        && account.minutes.phases.last().is_some_and(has_something);
     let by =
         html! { label.field { "By" input name="by" value="10m" required autocomplete="off"; } };
     let choices = html! {
@@ -20,7 +24,7 @@ pub fn all(account: &Account, status: &Status) -> Markup {
         }
     };
     html! {
-        @if is_collecting { (control(view, "advance", "Advanced.", "Finish this phase with what is in, quorum or not.", html! {})) }
+        @if can_advance { (control(view, "advance", "Advanced.", &format!("Finish phase {} with what is in, quorum or not.", view.phase), html! {})) }
         (control(view, "extend", "Extended.", "Move the deadline, by a time such as 90s, 10m or 1h.", by))
         @if is_running { (control(view, "pause", "Paused.", "Stop the clock. No work is taken until you resume.", html! {})) }
         @else { (control(view, "resume", "Resumed.", "Start the clock again, and remind the seats of their duties.", html! {})) }
@@ -37,10 +41,13 @@ fn control(view: &MeetingView, verb: &str, done: &str, effect: &str, fields: Mar
         label.field { span { "Note " span.muted { "optional, for the minutes" } } input name="note" autocomplete="off"; }
         div.actions { button.primary[verb != "cancel"].danger[verb == "cancel"] data-weighty { (capital(verb)) " " (view.id) } }
     };
+    // A menu that is about one phase goes when that does. The others stay as they are.
+    let is_about_the_phase = matches!(verb, "advance" | "extend" | "decide");
     html! {
-        details.menu id={ "menu-" (verb) } name="menu" {
+        details.menu id={ "menu-" (verb) @if is_about_the_phase { "-" (view.run) } } name="menu" {
             summary.button { (capital(verb)) }
-            (steering("control", view, verb, done, fields))
+            @if is_about_the_phase { (steering("control", view, verb, done, fields)) }
+            @else { (form(&format!("{verb}-{}", view.id), &format!("/meetings/{}/{verb}", view.id), done, fields)) }
         }
     }
 }

@@ -7,7 +7,7 @@ mod timeline;
 mod votes;
 
 use amr_room::{Account, Result};
-use amr_secretary::Attachment;
+use amr_secretary::{Attachment, words};
 use maud::{Markup, html};
 
 pub use self::{
@@ -32,11 +32,11 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
             h1 { (line(&view.topic)) }
             p.facts {
                 (parts::state(view))
-                span.muted { (view.id) " · " (line(&view.rules)) " · convened by " (minutes.convener) " " (parts::ago(minutes.convened_at)) }
+                span.muted { (view.id) " · " (line(&view.rules)) " · convened by " (parts::called(&minutes.convener)) " " (parts::ago(minutes.convened_at)) }
             }
             div.actions {
                 @if is_live { (controls::all(&account, &scene.status)) a.button href={ "/mail?to=" (view.id) } { "Write to the cast" } }
-                a #minutes .button.last href={ "/api/v1/meetings/" (view.id) "/minutes.md" } download { (icon(Icon::Download)) "Minutes" }
+                @if account.as_of.is_none() { a #minutes .button.last href={ "/api/v1/meetings/" (view.id) "/minutes.md" } download { (icon(Icon::Download)) "Minutes" } }
             }
         }
         section #standing .card.meeting aria-label="Where it stands" {
@@ -58,14 +58,17 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
 
 fn looking_back(Account { minutes, timeline, as_of, .. }: &Account) -> Markup {
     let path = parts::meeting_path(&minutes.meeting.id);
-    let Some(place) = timeline.events.iter().position(|event| Some(event.seq) == *as_of) else {
+    let Some(place) =
+        timeline.events.iter().rposition(|event| as_of.is_some_and(|seq| event.seq <= seq))
+    else {
         return html! {};
     };
     let (before, after) = timeline.events.split_at(place + 1);
+    let act = before.iter().find(|event| event.at == before[place].at).unwrap_or(&before[place]);
     let earlier = before.iter().rfind(|event| event.at < before[place].at);
     html! {
         div #looking-back .banner.actions {
-            span { "As it stood at event " (before[place].seq) ", " time.exact datetime=(before[place].at) { (before[place].at) } "." }
+            span { "As it stood on " time.exact datetime=(act.at) { (act.at) } ", when " (parts::called(&act.by)) " " (line(&words::gist(&act.what, 60))) }
             span.last {}
             @if let Some(event) = earlier { a.button href={ (path) "?as_of=" (event.seq) } { "Earlier" } }
             @if let Some(event) = after.first() { a.button href={ (path) "?as_of=" (event.seq) } { "Later" } }

@@ -26,10 +26,10 @@ pub fn all(minutes: &Minutes) -> Markup {
 fn phase(minutes: &Minutes, run: usize, phase: &PhaseRecord) -> Markup {
     let is_current = run == minutes.meeting.run && phase.outcome.is_none();
     let was_chosen = |text: &Text| {
-        let later = minutes.phases[run..].iter().find_map(|phase| phase.vote.as_ref());
-        later.is_some_and(|vote| {
-            !vote.void && text.label.is_some() && votes::winner(vote) == text.label
-        })
+        let mut winners = minutes.standing_votes().flat_map(|(phase, vote)| {
+            phase.table.iter().filter(|entry| votes::has_won(vote, &entry.label))
+        });
+        winners.any(|entry| entry.item == text.id)
     };
     html! {
         section.phase id={ "run-" (run) } {
@@ -48,7 +48,7 @@ fn phase(minutes: &Minutes, run: usize, phase: &PhaseRecord) -> Markup {
                 }
             }
             @if let Some(vote) = phase.vote.as_ref().filter(|vote| !vote.ballots.is_empty() || !is_current) {
-                div.card.vote { (votes::tally(vote, options(minutes, run))) }
+                div.card.vote { (votes::tally(minutes, run, vote)) }
             } @else if phase.texts.is_empty() {
                 div.card.empty { p { "Nothing " @if is_current { "is in yet." } @else { "was handed in." } } }
             }
@@ -60,12 +60,6 @@ fn phase(minutes: &Minutes, run: usize, phase: &PhaseRecord) -> Markup {
             @if !phase.missing.is_empty() { p.muted { "It ended without " (words::list(&phase.missing)) "." } }
         }
     }
-}
-
-/// The drafts that the vote in `run` chose among, as far as the last phase that took any has them.
-fn options(minutes: &Minutes, run: usize) -> &[Text] {
-    let proposals = minutes.phases[..run].iter().rfind(|phase| phase.collect.is_proposal());
-    proposals.map_or(&[], |phase| &phase.texts)
 }
 
 pub fn text_card(text: &Text, below: Markup) -> Markup {

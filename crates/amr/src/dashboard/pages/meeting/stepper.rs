@@ -12,8 +12,7 @@ use crate::dashboard::pages::{
 
 pub fn standing(account: &Account, status: &Status, now: Timestamp) -> Markup {
     let (minutes, view) = (&account.minutes, &account.minutes.meeting);
-    let last = minutes.phases.last();
-    let is_at_gate = last.is_some_and(|phase| phase.approval.is_some());
+    let is_at_gate = minutes.has_reached_a_gate();
     let steps = account
         .rules
         .phases
@@ -36,7 +35,7 @@ pub fn standing(account: &Account, status: &Status, now: Timestamp) -> Markup {
                     b { @if place < current { (icon(Icon::Check)) } @if *is_gate { "Approval" } @else { (line(&capital(&phase.name))) } }
                     span {
                         @match held {
-                            Some(held) if place == current => { (held.delivered.len()) " of " (held.delivered.len() + view.next.len()) " in" },
+                            Some(held) if place == current && held.outcome.is_none() => { (held.delivered.len()) " of " (held.delivered.len() + view.next.len()) " in" },
                             Some(held) => (held.vote.as_ref().and_then(|vote| vote.result.clone()).unwrap_or_else(|| words::count(held.texts.len(), &held.collect.to_string()))),
                             None if *is_gate && place < current => "by you",
                             None if place == current && view.ending.is_none() => "your turn",
@@ -49,7 +48,7 @@ pub fn standing(account: &Account, status: &Status, now: Timestamp) -> Markup {
         }
         p.summary {
             b { (summary(account)) }
-            @if let Some(deadline) = view.deadline.filter(|_| is_live) { (parts::countdown(deadline, now)) }
+            @if let Some(deadline) = view.deadline.filter(|_| is_live && (is_at_gate || !view.next.is_empty())) { (parts::countdown(deadline, now)) }
         }
         @if is_live && view.state == "open" && !view.next.is_empty() { (seats::awaited(&view.id, view, status)) }
     }
@@ -57,14 +56,13 @@ pub fn standing(account: &Account, status: &Status, now: Timestamp) -> Markup {
 
 fn summary(Account { minutes, .. }: &Account) -> String {
     let view = &minutes.meeting;
-    let is_at_gate = minutes.phases.last().is_some_and(|phase| phase.approval.is_some());
     let note = minutes.steps.last().map(|step| words::gist(&step.note, 200)).unwrap_or_default();
     match view.ending {
         Some(Ending::Adopted) => "Adopted.".to_owned(),
         Some(Ending::Rejected) => format!("Rejected. {note}"),
         Some(Ending::Cancelled) => format!("Cancelled in phase {}. {note}", view.phase),
         None if view.state == "paused" => "Paused by you. The clock stands still.".to_owned(),
-        None if is_at_gate => "Waiting for your approval.".to_owned(),
+        None if minutes.has_reached_a_gate() => "Waiting for your approval.".to_owned(),
         None if view.next.is_empty() => "Undecided. Waiting for you.".to_owned(),
         None => format!("Waiting for {}.", words::list(&view.next)),
     }

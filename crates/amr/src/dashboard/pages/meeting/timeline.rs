@@ -1,7 +1,6 @@
 //! Who held things up, as bars for each phase, and every event as a way back in time.
 
 use amr_room::{Account, Wait, WaitEnd};
-use amr_secretary::Actor;
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
@@ -14,16 +13,26 @@ const NAMED: usize = 3;
 
 pub fn section(Account { minutes, timeline, as_of, .. }: &Account) -> Markup {
     let path = parts::meeting_path(&minutes.meeting.id);
-    let culprits = held_up_by(&timeline.waits);
+    let culprits = timeline.held_up_by.iter().take(NAMED);
+    let culprits: Vec<String> = culprits
+        .map(|delay| {
+            format!(
+                "{} for {}",
+                parts::called(&delay.who),
+                time::length(SignedDuration::from_secs(delay.seconds))
+            )
+        })
+        .collect();
+    let current = timeline.events.iter().rfind(|event| as_of.is_some_and(|seq| event.seq <= seq));
     html! {
         section #timeline {
             h2 { "Timeline" }
             div.card.timeline {
                 p.summary {
                     @if culprits.is_empty() { b { "Nobody has held it up." } } @else {
-                        span { b { "Held up by " } (culprits.iter().take(NAMED).map(|(who, alone)| format!("{who} for {}", time::length(*alone))).collect::<Vec<_>>().join(", ")) "." }
+                        span { b { "Held up by " } (culprits.join(", ")) "." }
                     }
-                    span.key { "The only one awaited" }
+                    span.key { "Overdue, or the only one awaited" }
                 }
                 @for waits in timeline.waits.chunk_by(|a, b| a.run == b.run) {
                     @let phase = &minutes.phases[waits[0].run];
@@ -34,11 +43,11 @@ pub fn section(Account { minutes, timeline, as_of, .. }: &Account) -> Markup {
                 }
             }
             details #events .more open[as_of.is_some()] {
-                summary { "All " (timeline.events.len()) " events: see the meeting as it stood at any" }
+                summary { "Look back through its " (timeline.events.len()) " events" }
                 ol.card.events {
                     @for event in &timeline.events {
                         li.later[as_of.is_some_and(|seq| event.seq > seq)] {
-                            a href={ (path) "?as_of=" (event.seq) } {
+                            a href={ (path) "?as_of=" (event.seq) } aria-current=[(Some(event) == current).then_some("true")] {
                                 time.exact datetime=(event.at) { (event.at.strftime("%H:%M:%S UTC")) }
                                 b { (event.by) } span { (line(&event.what)) }
                             }
@@ -48,23 +57,6 @@ pub fn section(Account { minutes, timeline, as_of, .. }: &Account) -> Markup {
             }
         }
     }
-}
-
-/// Whoever was the only one awaited for a second or more, the longest first.
-fn held_up_by(waits: &[Wait]) -> Vec<(&Actor, SignedDuration)> {
-    let mut totals: Vec<(&Actor, SignedDuration)> = Vec::new();
-    for (who, alone) in waits
-        .iter()
-        .filter_map(|wait| Some((&wait.who, wait.until.duration_since(wait.alone_from?))))
-    {
-        match totals.iter_mut().find(|(known, _)| *known == who) {
-            Some((_, total)) => *total += alone,
-            None => totals.push((who, alone)),
-        }
-    }
-    totals.retain(|(_, total)| total.as_secs() > 0);
-    totals.sort_by_key(|(_, total)| -*total);
-    totals
 }
 
 /// Each phase has a scale of its own, or one night's wait would flatten all the rest.
@@ -88,7 +80,7 @@ fn bars(waits: &[Wait], is_live: bool) -> Markup {
                 div {
                     dt { (who(wait.who.name(), None)) }
                     dd {
-                        svg.bar aria-hidden="true" { (bar("shared", wait.from, wait.until)) @if let Some(from) = wait.alone_from { (bar("alone", from, wait.until)) } }
+                        svg.bar aria-hidden="true" { (bar("shared", wait.from, wait.until)) @if let Some(from) = wait.held_from { (bar("held", from, wait.until)) } }
                         span.overdue[wait.end == WaitEnd::Missed] {
                             @if wait.end == WaitEnd::Waiting && is_live { time.since datetime=(wait.from) { (time::length(wait.until.duration_since(wait.from))) } }
                             @else { (time::length(wait.until.duration_since(wait.from))) }

@@ -1,34 +1,31 @@
-//! A vote as a chart, with each ballot's reason and the dissent first.
+//! A vote as a chart, with each ballot's reason.
 
-use amr_room::{BallotRecord, Text, VoteRecord};
+use amr_room::{BallotRecord, Minutes, VoteRecord};
 use amr_secretary::Choice;
 use maud::{Markup, html};
 
 use crate::dashboard::pages::parts::{self, capital, who};
 
-/// The label that prevailed.
-pub fn winner(vote: &VoteRecord) -> Option<String> {
-    vote.prevailing.as_ref().map(Choice::to_string)
+pub fn has_won(vote: &VoteRecord, choice: &str) -> bool {
+    vote.prevailing.as_ref().is_some_and(|winner| winner.to_string() == choice)
 }
 
-pub fn tally(vote: &VoteRecord, options: &[Text]) -> Markup {
+pub fn tally(minutes: &Minutes, run: usize, vote: &VoteRecord) -> Markup {
+    let options = &minutes.phases[run].table;
     let mut counts: Vec<(String, usize)> =
         vote.tally.iter().map(|count| (count.choice.to_string(), count.votes)).collect();
-    let is_choice_of_drafts =
-        vote.tally.iter().any(|count| matches!(count.choice, Choice::Label(_)));
-    for label in
-        options.iter().filter(|_| is_choice_of_drafts).filter_map(|text| text.label.clone())
-    {
+    for label in options.iter().filter(|_| options.len() > 1).map(|entry| entry.label.clone()) {
         if counts.iter().all(|(counted, _)| *counted != label) {
             counts.push((label, 0));
         }
     }
     let total = counts.iter().map(|(_, votes)| votes).sum::<usize>().max(1);
     let author = |label: &str| {
-        options.iter().find(|text| text.label.as_deref() == Some(label))?.author.as_deref()
+        minutes.text(&options.iter().find(|entry| entry.label == label)?.item)?.1.author.as_deref()
     };
     let mut ballots: Vec<&BallotRecord> = vote.ballots.iter().collect();
-    ballots.sort_by_key(|ballot| !ballot.dissent);
+    // What blocked a proposal matters more than who would have let it pass.
+    ballots.sort_by_key(|ballot| ballot.dissent == has_won(vote, "reject"));
     html! {
         p.summary {
             b { (vote.result.as_deref().map_or("No result yet".to_owned(), capital)) }
@@ -37,7 +34,7 @@ pub fn tally(vote: &VoteRecord, options: &[Text]) -> Markup {
         }
         dl.tally {
             @for (choice, votes) in &counts {
-                div.won[winner(vote).as_ref() == Some(choice)] {
+                div.won[has_won(vote, choice)] {
                     dt { b { (capital(choice)) } @if let Some(author) = author(choice) { " " span.muted { "by " (author) } } }
                     dd { svg.bar aria-hidden="true" { rect width={ (100 * votes / total) "%" } height="100%" rx="3" {} } b { (votes) } }
                 }
