@@ -36,7 +36,7 @@ scenario("every empty screen is sound, and a stranger sees nothing", async ({ pr
   });
   await page.goto(url);
   assert.equal(await page.evaluate(() => document.cookie + location.search), "");
-  for (const name of ["mail", "history", "convene", "setup"]) {
+  for (const name of ["mail", "history", "convene", "scorecard", "setup"]) {
     await page.goto(new URL(name, url).href);
     await inspect(page, `empty-${name}`);
   }
@@ -71,6 +71,7 @@ scenario("nine busy seats and very long text fit every screen", async ({ project
   for (const agent of agents.slice(0, 5)) await agent.submit("review", "A is sound. B ignores cache invalidation.");
   project.amr("meet", "Name the release", "--rules", "quick", "--with", "codex,claude");
   await agents[7].leave();
+  await agents[8].call("task", { action: "claim", title: LONG.slice(0, 600), paths: [`${"deep/".repeat(40)}a.rs`] });
   await agents[0].call("send", { to: "all", body: RICH, priority: "high" });
   await agents[1].call("send", { to: "director", body: LONG.repeat(8) });
   await agents[2].call("ask", { question: RICH, options: ["Roll it out", `Wait ${"a little longer ".repeat(12)}`] });
@@ -79,7 +80,7 @@ scenario("nine busy seats and very long text fit every screen", async ({ project
   await page.goto(url);
   await sees(page.locator("#needs"), "zed has mail, and is offline.");
   await inspect(page, "busy-room");
-  for (const path of ["meetings/m1", "mail", "convene", "setup"]) {
+  for (const path of ["meetings/m1", "mail", "convene", "tasks", "scorecard", "setup"]) {
     await page.goto(new URL(path, url).href);
     await inspect(page, `busy-${path.split("/")[0]}`);
   }
@@ -98,6 +99,7 @@ scenario("an agent's text stays text wherever it is shown", async ({ project, pa
   await codex.submit("draft", HOSTILE, { actions: [HOSTILE] });
   await codex.vote("approve", HOSTILE);
   await codex.call("ask", { question: HOSTILE, options: [HOSTILE] });
+  await codex.call("task", { action: "claim", title: HOSTILE, paths: ["<img src=x>"] });
   const [id] = /msg\d+/.exec(await codex.call("send", { to: "director", body: HOSTILE }));
   const { url } = await project.start("serve");
   await page.goto(url);
@@ -107,6 +109,7 @@ scenario("an agent's text stays text wherever it is shown", async ({ project, pa
     "meetings/m1",
     "history",
     "history?q=pwned",
+    "tasks",
     `items/${id}`,
     "setup",
     `mail?reply_to=${id}&to="><img>`,

@@ -57,11 +57,11 @@ impl Vendor {
         })
     }
 
-    /// The arguments that let a headless run use its shell tool.
+    /// The arguments that let a headless run use its shell tool and write files.
     pub fn shell_permission(self) -> &'static [&'static str] {
         match self {
             Self::Codex => &["--sandbox", "danger-full-access"],
-            Self::Claude => &["--allowedTools", "Bash"],
+            Self::Claude => &["--allowedTools", "Bash,Write"],
             Self::Gemini | Self::Qwen => &["--yolo"],
             Self::OpenCode => &[],
             Self::Copilot => &["--allow-tool", "shell", "--allow-tool", "write"],

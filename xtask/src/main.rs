@@ -3,6 +3,7 @@
 mod e2e;
 mod install;
 mod lint;
+mod weights;
 
 use std::{
     env,
@@ -23,8 +24,9 @@ fn do_chore() -> Result<()> {
         Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
         Some((chore, [])) if chore == "lint-js" => lint::javascript(),
         Some((chore, [])) if chore == "screenshot" => e2e::screenshot(),
+        Some((chore, [])) if chore == "weights" => weights::learn(),
         _ => bail!(
-            "usage: cargo xtask lint-js | screenshot | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | screenshot | weights | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }

@@ -4,13 +4,16 @@ mod checkup;
 mod cli;
 mod dashboard;
 mod demo;
+mod drill;
 mod hook;
 mod http;
 mod listener;
 mod mcp;
+mod measures;
 mod render;
 mod reports;
 mod server;
+mod signals;
 mod time;
 mod window;
 

@@ -1,7 +1,7 @@
 //! What an agent is shown, as compact text: tool results and hooks' messages.
 
 use amr_room::{Inbox, Mail, Section, Status, badge};
-use amr_secretary::{Actor, Duty, Priority, words};
+use amr_secretary::{Actor, Duty, Priority, teamwork::Hush, words};
 use jiff::Timestamp;
 
 use crate::time;
@@ -126,6 +126,9 @@ fn heading(me: &Actor, mail: &Mail, with_ide: bool) -> String {
     if mail.priority == Priority::High {
         heading.push_str(" (high priority)");
     }
+    if mail.held == Some(Hush::Acknowledgement) {
+        heading.push_str(" (no reply needed)");
+    }
     heading
 }
 
@@ -155,6 +158,19 @@ pub fn status(me: &str, status: &Status, now: Timestamp) -> String {
     }
     if status.meetings.iter().all(|meeting| meeting.ending.is_some()) {
         lines.push("No meeting is open.".to_owned());
+    }
+    let (mine, others_tasks): (Vec<_>, Vec<_>) = status
+        .tasks
+        .iter()
+        .partition(|task| task.worker().is_some_and(|worker| worker.name() == me));
+    lines.extend(mine.iter().map(|task| {
+        format!("Your task {} {} {}.", task.id, words::quoted(&task.title), task.standing)
+    }));
+    if !others_tasks.is_empty() {
+        lines.push(format!(
+            "The board has {}: task(action=\"list\").",
+            words::count(others_tasks.len(), "other open task")
+        ));
     }
     let last = status.meetings.iter().rfind(|meeting| meeting.ending.is_some());
     lines.extend(last.map(|meeting| format!("Last ended: {}", meeting.summary)));

@@ -18,3 +18,8 @@ pub use routes::call_roll;
 pub fn notice(wake_id: &str) -> String {
     format!("AMR: you have mail. Call the amr inbox tool. ({wake_id})")
 }
+
+/// A command with none of the variables that mark the window which this process runs in.
+pub fn unmarked_command(program: &std::path::Path) -> std::process::Command {
+    program::command(program, &Default::default())
+}

@@ -6,7 +6,7 @@ const AMR = "{amr}";
 const WOKEN = 2;
 
 /**
- * @typedef {{ sessionID: string, tool?: string }} Call
+ * @typedef {{ sessionID: string, tool?: string, args?: unknown }} Call
  * @typedef {{ args?: unknown, output?: string, content?: object[] }} Result
  * @typedef {{ id: string, parentID?: string }} Session
  * @typedef {{ type: string, properties: { sessionID?: string, info?: Session } }} Event
@@ -118,8 +118,9 @@ export const Amr = async ({ client, directory }) => {
      * @param {Call} call
      * @param {Result} result
      */
-    "tool.execute.after": async ({ sessionID, tool }, result) => {
-      const text = (await hook("PostToolUse", sessionID, { tool_name: tool })).hookSpecificOutput?.additionalContext;
+    "tool.execute.after": async ({ sessionID, tool, args }, result) => {
+      const answer = await hook("PostToolUse", sessionID, { tool_name: tool, tool_input: args });
+      const text = answer.hookSpecificOutput?.additionalContext;
       if (!text) return;
       if (result.content) result.content.push({ type: "text", text });
       else result.output = `${result.output ?? ""}\n\n${text}`;

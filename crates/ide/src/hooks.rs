@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::setup::fill;
+use crate::{edits, setup::fill};
 
 /// AMR's own tools, which hooks never deny and set-up pre-approves.
-pub const TOOLS: [&str; 8] =
-    ["status", "inbox", "send", "read", "submit", "vote", "ask", "convene"];
+pub const TOOLS: [&str; 9] =
+    ["status", "inbox", "send", "read", "submit", "vote", "task", "ask", "convene"];
 
 /// A moment in an agent's life, whatever its IDE calls it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -41,7 +41,7 @@ pub struct Dialect {
     event: String,
     conversation: String,
     tool: String,
-    command: String,
+    input: String,
     /// How the names of AMR's own tools begin.
     own_tools: String,
     /// What to print, with `{event}` and `{text}` filled in.
@@ -50,6 +50,8 @@ pub struct Dialect {
     keep_going: Value,
     /// What to print before one of AMR's own tools, where no setting can pre-approve them.
     allow_own: Option<Value>,
+    /// Whether `add_context` also works before a tool.
+    warns_before_tool: bool,
     /// What to print when there is nothing to say.
     pub nothing: Option<Value>,
 }
@@ -63,12 +65,13 @@ impl Default for Dialect {
             event: "/hook_event_name".into(),
             conversation: "/session_id".into(),
             tool: "/tool_name".into(),
-            command: "/tool_input/command".into(),
+            input: "/tool_input".into(),
             own_tools: "mcp__amr__".into(),
             add_context: json!({ "hookSpecificOutput": { "hookEventName": "{event}", "additionalContext": "{text}" } }),
             deny: json!({ "hookSpecificOutput": denial }),
             keep_going: json!({ "decision": "block", "reason": "{text}" }),
             allow_own: None,
+            warns_before_tool: false,
             nothing: None,
         }
     }
@@ -84,6 +87,8 @@ pub struct Firing {
     pub own_tool: Option<String>,
     /// What a shell tool is about to run.
     pub command: Option<String>,
+    /// The files that the tool changes, as it names them.
+    pub edits: Vec<String>,
     /// It fired for a subagent, whose context is not the seat's.
     pub is_subagent: bool,
 }
@@ -106,14 +111,29 @@ impl Dialect {
         let own_tool = text(&self.tool)
             .and_then(|tool| tool.strip_prefix(&self.own_tools))
             .filter(|name| TOOLS.contains(name));
+        // A tool that failed has changed nothing.
+        let arguments = input
+            .pointer(&self.input)
+            .filter(|_| !event.ends_with("Failure"))
+            .unwrap_or(&Value::Null);
         Some(Firing {
             event: event.to_owned(),
             moment,
             conversation: text(&self.conversation).map(str::to_owned),
             own_tool: own_tool.map(str::to_owned),
-            command: text(&self.command).map(str::to_owned),
+            command: arguments["command"].as_str().map(str::to_owned),
+            edits: edits::paths(
+                text(&self.tool).filter(|_| own_tool.is_none()).unwrap_or_default(),
+                arguments,
+            ),
             is_subagent: text("/agent_id").is_some(),
         })
+    }
+
+    /// What to print so that the agent gets `text` and its tool still runs, where that can be done.
+    pub fn warn(&self, firing: &Firing, text: &str) -> Option<Value> {
+        let can_warn = self.warns_before_tool || firing.moment != Moment::BeforeTool;
+        can_warn.then(|| fill(&self.add_context, &[("{event}", &firing.event), ("{text}", text)]))
     }
 
     /// What to print so that the agent gets `text`; or with none, so that it carries on.

@@ -1,9 +1,11 @@
 //! What differs by IDE: one profile each, the processes behind a seat, and set-up.
 
 pub mod codex;
+mod edits;
 pub mod hooks;
 pub mod process;
 mod profile;
 pub mod setup;
+pub mod shell;
 
 pub use profile::{Profile, Screen, StatusFile, ide_of_client};

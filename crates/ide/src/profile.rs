@@ -1,4 +1,4 @@
-use std::{path::Path, sync::OnceLock};
+use std::{collections::BTreeMap, path::Path, sync::OnceLock};
 
 use amr_secretary::{Refusal, Route, State, words};
 use serde::Deserialize;
@@ -55,6 +55,8 @@ pub struct Profile {
     /// Any of these folders in the home folder, or programs on the PATH, shows that it is installed.
     /// A final `*` matches the rest of a name.
     pub(crate) signs: Vec<String>,
+    /// Its instructions, hooks and permissions: files, and folders with a final `/`, at any depth.
+    pub governed_by: Vec<String>,
     pub hooks: Option<Dialect>,
     /// The vendor's own way to wake an idle agent.
     pub wake: Option<Route>,
@@ -71,11 +73,22 @@ pub struct Profile {
     /// The arguments that `amr run` adds.
     #[serde(default)]
     pub run_arguments: Vec<String>,
+    pub drill: Option<Drill>,
     /// What would give it a route, when it has none.
     pub no_route: Option<String>,
     /// What the user still has to do after `amr init`.
     pub after_init: Option<String>,
     pub(crate) config: Vec<ConfigFile>,
+}
+
+/// How `amr drill` runs one turn of it, with no screen and no change to the user's own settings.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Drill {
+    /// With `{prompt}`, and `{amr}` for the program as a JSON string.
+    pub arguments: Vec<String>,
+    #[serde(default)]
+    pub variables: BTreeMap<String, String>,
 }
 
 /// How its terminal looks. Patterns are regular expressions.

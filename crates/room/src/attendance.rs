@@ -70,6 +70,8 @@ pub struct Hooked {
     /// The event that recorded the last mail shown, and when its hook fired.
     pub last_shown: Option<(u64, Timestamp)>,
     pub needs_briefing: bool,
+    /// About edits, from a hook that could show none.
+    pub warnings: Vec<String>,
     /// How often the present turn has been continued.
     pub continued: u32,
     /// The duties that the seat was last reminded of, and how often.
@@ -161,6 +163,16 @@ impl Attendance {
     /// Keeps what the seat's routes need for when it has no connection.
     pub fn remember(&self, seat: &str, tenant: &Tenant) -> Result<()> {
         save(&self.file(seat, "last.json"), tenant)
+    }
+
+    /// When a connection last entered the seat, or left it of its own accord.
+    pub fn came_or_went_at(&self, seat: &str) -> Option<Timestamp> {
+        Timestamp::try_from(fs::metadata(self.file(seat, "last.json")).ok()?.modified().ok()?).ok()
+    }
+
+    pub fn note_leaving(&self, seat: &str) {
+        let last = fs::File::options().write(true).open(self.file(seat, "last.json"));
+        let _ = last.and_then(|last| last.set_modified(SystemTime::now()));
     }
 
     /// Moves a provisional connection out of the way of the one whose seat this is.
@@ -278,6 +290,11 @@ fn remove(lock: &Path) {
 }
 
 impl Tenancy {
+    /// Where its IDE was started.
+    pub fn folder(&self) -> &Path {
+        Path::new(&self.tenant.folder)
+    }
+
     pub fn mark_working(&self) {
         let _ = self.lock.file().set_modified(SystemTime::now());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use amr_secretary::{Actor, Command, Event, words::plain_name};
+use amr_secretary::{Actor, Command, Event, teamwork::Hush, words::plain_name};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -99,12 +99,13 @@ impl View<'_> {
         let deliveries = message.recipients.iter().map(|to| {
             let state = self.delivery(seq, message, to)?;
             let seat = seats.iter().find(|seat| state == "queued" && to.seat() == Some(&seat.name));
-            let hold = seat.and_then(|seat| {
-                if message.quiet {
-                    Some("It can wait, so it wakes nobody.".into())
-                } else {
-                    seat.hold.clone()
+            let hold = seat.and_then(|seat| match message.held {
+                Some(Hush::Acknowledgement) => {
+                    Some("It only acknowledges, so it wakes nobody.".into())
                 }
+                Some(Hush::Muted) => Some("Its sender is muted, so it wakes nobody.".into()),
+                None if message.quiet => Some("It can wait, so it wakes nobody.".into()),
+                None => seat.hold.clone(),
             });
             Ok(Delivery { to: to.clone(), state, hold })
         });

@@ -27,6 +27,7 @@ pub struct Advice {
     pub seat: String,
     /// The agent may not know where it is.
     pub introduce: bool,
+    pub warnings: Vec<String>,
     pub mail: Vec<Mail>,
     pub unread: usize,
     pub duties: Vec<Duty>,
@@ -73,10 +74,11 @@ impl Room {
         let unshown = |view: &crate::room::View<'_>, me: &_| {
             view.to_show(me, &index::unshown(me), Order::OldestFirst)
         };
-        let (mut introduce, mut remind) = (false, false);
+        let (mut introduce, mut remind, mut warnings) = (false, false, Vec::new());
         let mail = match call.moment {
             Moment::Start | Moment::Prompt | Moment::AfterTool => {
                 introduce = std::mem::take(&mut hooked.needs_briefing);
+                warnings = std::mem::take(&mut hooked.warnings);
                 // At a start no turn may follow; and a wake or `inbox` already leads to the mail.
                 let was_woken =
                     call.moment == Moment::Prompt && self.watch(seat)?.wakes.outstanding.is_some();
@@ -101,11 +103,11 @@ impl Room {
         if !mail.is_empty() {
             hooked.last_shown = Some((self.ledger.state.seq, hooked.at));
         }
-        if mail.is_empty() && !introduce && !remind {
+        if mail.is_empty() && warnings.is_empty() && !introduce && !remind {
             return Ok(None);
         }
         let (unread, duties) = self.due(seat)?;
-        Ok(Some(Advice { seat: seat.to_owned(), introduce, mail, unread, duties }))
+        Ok(Some(Advice { seat: seat.to_owned(), introduce, warnings, mail, unread, duties }))
     }
 
     /// A duty that the agent will not do must not take over every later turn.

@@ -1,6 +1,8 @@
 //! How each event is indexed. An event alone decides that, so an import rebuilds every index.
 
-use amr_secretary::{Actor, Event, MeetingEvent, Priority, Record, item_text, question_text};
+use amr_secretary::{
+    Actor, Event, MeetingEvent, Priority, Record, item_text, question_text, teamwork::TaskEvent,
+};
 use amr_store::Index;
 
 pub fn unread(reader: &Actor) -> String {
@@ -33,6 +35,13 @@ pub fn meeting(id: &str) -> String {
     format!("meeting {id}")
 }
 
+pub fn task(id: &str) -> String {
+    format!("task {id}")
+}
+
+/// It ends no wait.
+pub const HELD: &str = "held";
+
 pub fn of(record: &Record) -> Index {
     let mut index = Index { text: searchable_text(record), ..Index::default() };
     match &record.event {
@@ -44,6 +53,7 @@ pub fn of(record: &Record) -> Index {
                 index.tags.push(unshown(seat));
                 index.tags.extend((message.priority == Priority::High).then(|| urgent(seat)));
             }
+            index.tags.extend(message.held.map(|_| HELD.to_owned()));
             index.tags.extend(message.key.iter().map(|given| key(&record.by, given)));
             index.tags.extend(message.reply_to.map(|original| answered(original, &record.by)));
         }
@@ -54,7 +64,11 @@ pub fn of(record: &Record) -> Index {
             }
         }
         Event::Meeting { meeting: id, .. } => index.tags.push(meeting(id)),
+        Event::Task { task: id, .. } => index.tags.push(task(id)),
         Event::SeatAdded { .. }
+        | Event::PathsEdited { .. }
+        | Event::Flagged { .. }
+        | Event::Muted { .. }
         | Event::SeatIdeChanged { .. }
         | Event::ConversationSeated { .. }
         | Event::NoteAdded { .. }
@@ -101,7 +115,22 @@ pub fn text_of(record: &Record) -> String {
             | MeetingEvent::PhaseFinished { .. }
             | MeetingEvent::ApprovalRequested { .. } => String::new(),
         },
+        Event::Task { event, .. } => match event {
+            TaskEvent::TaskAdded { title, note, .. } => {
+                format!("{title}\n{note}").trim_end().to_owned()
+            }
+            TaskEvent::TaskReleased { note: text }
+            | TaskEvent::TaskDone { result: text }
+            | TaskEvent::TaskCancelled { note: text } => text.clone(),
+            TaskEvent::TaskAssigned { .. }
+            | TaskEvent::TaskDepends { .. }
+            | TaskEvent::TaskClaimed { .. }
+            | TaskEvent::TaskLapsed { .. } => String::new(),
+        },
         Event::SeatAdded { .. }
+        | Event::PathsEdited { .. }
+        | Event::Flagged { .. }
+        | Event::Muted { .. }
         | Event::SeatIdeChanged { .. }
         | Event::ConversationSeated { .. }
         | Event::MailRead { .. }

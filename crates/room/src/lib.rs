@@ -3,6 +3,7 @@
 
 mod archive;
 mod attendance;
+mod conduct;
 mod correspondence;
 mod delivery;
 mod history;
@@ -22,13 +23,16 @@ pub mod rulebook;
 mod seating;
 mod settings;
 mod shell;
+mod spelling;
 mod status;
+mod tasks;
 mod timeline;
 mod tokens;
 
 pub use amr_store::{Listener, files, text};
 pub use archive::{Verified, import, verify_file};
 pub use attendance::{Host, Presence, Tenancy, Tenant, Window};
+pub use conduct::Ruling;
 pub use correspondence::{Correspondence, Delivery, Selection, Tracked};
 pub use delivery::{Reach, Watch};
 pub use history::{Account, Docket, DocketEntry};
@@ -44,6 +48,7 @@ pub use seating::Client;
 pub use settings::SettingsFile;
 pub use shell::Shell;
 pub use status::{AlertView, MeetingView, QuestionView, SeatView, Status};
+pub use tasks::{TaskRecord, TaskState, TaskView};
 pub use timeline::{Delay, Happening, Timeline, Wait, WaitEnd};
 
 pub type Result<T> = amr_store::Result<T>;

@@ -2,6 +2,7 @@
 
 use amr_secretary::{
     Actor, Command, Event, Letter, Message, Original, Priority, Receipt, Record, Refusal,
+    teamwork::Hush,
     words::{self, plain_name, quoted},
 };
 use amr_store::Order;
@@ -33,6 +34,9 @@ pub struct Sent {
     pub offline: Vec<Actor>,
     /// Its key was used before, so nothing new was sent.
     pub repeated: bool,
+    /// Why it wakes nobody, if it does not.
+    pub held: Option<Hush>,
+    pub remarks: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -45,6 +49,9 @@ pub struct Mail {
     pub to: String,
     pub priority: Priority,
     pub reply_to: Option<String>,
+    /// Why it woke nobody.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<Hush>,
     pub body: String,
     /// Where `read` carries on, when the body did not fit.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,14 +80,32 @@ impl Outgoing {
 impl Room {
     pub fn send(&mut self, by: &Actor, outgoing: Outgoing) -> Result<Sent> {
         let Outgoing { to, body, priority, reply_to, key } = outgoing;
+        let detectors = self.settings().teamwork;
         let (receipt, earlier) = self.act(by, |view| {
             if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &to, &body)? {
                 return Ok((Command::Tick, Some(earlier)));
             }
             let reply_to = reply_to.map(|id| view.original(by, &id)).transpose()?;
-            Ok((Command::Send(Letter { to, body, priority, reply_to, key }), None))
+            let address = reply_to
+                .as_ref()
+                .filter(|_| to.trim().is_empty())
+                .map_or(to.as_str(), |original| original.from.name());
+            let recipients = view.state.address(by, address).unwrap_or_default().1;
+            let said_lately = view
+                .state
+                .conduct
+                .said_lately(by, &recipients)
+                .iter()
+                .filter_map(|seq| view.record(*seq).transpose())
+                .map(|record| record.map(|record| (record.by.clone(), index::text_of(&record))))
+                .collect::<Result<_>>()?;
+            Ok((
+                Command::Send(Letter { to, body, priority, reply_to, key, said_lately }, detectors),
+                None,
+            ))
         })?;
-        self.sent(by, earlier.as_ref().unwrap_or(&receipt.id), earlier.is_some())
+        let sent = self.sent(by, earlier.as_ref().unwrap_or(&receipt.id), earlier.is_some())?;
+        Ok(Sent { remarks: receipt.remarks, ..sent })
     }
 
     fn sent(&mut self, by: &Actor, id: &str, repeated: bool) -> Result<Sent> {
@@ -91,7 +116,14 @@ impl Room {
                     .is_some_and(|seat| view.attendance.window(seat).presence == Presence::Offline)
             };
             let offline = message.recipients.iter().filter(is_offline).cloned().collect();
-            Ok(Sent { id: message.id, to: message.recipients, offline, repeated })
+            Ok(Sent {
+                id: message.id,
+                to: message.recipients,
+                offline,
+                repeated,
+                held: message.held,
+                remarks: Vec::new(),
+            })
         })
     }
 
@@ -136,14 +168,31 @@ impl Room {
                 priority: Priority::Normal,
                 reply_to: Some(view.original(by, id)?),
                 key: None,
+                said_lately: Vec::new(),
             };
-            Ok((Command::Send(letter), ()))
+            Ok((Command::Send(letter, Default::default()), ()))
         })?;
         self.sent(by, &receipt.id, false)
     }
 
     pub fn note(&mut self, by: &Actor, body: String) -> Result<Receipt> {
         self.run(by, Command::Note { body })
+    }
+
+    /// Whether the reader has mail that should end a wait.
+    pub fn has_news(&mut self, reader: &Actor) -> Result<bool> {
+        self.peek(|view| {
+            for seq in view.log.tagged_before(
+                &index::unread(reader),
+                u64::MAX,
+                view.state.unread(reader),
+            )? {
+                if !view.log.has_tag(index::HELD, seq)? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
     }
 
     /// Takes the oldest unread mail that fits in `budget` bytes, and marks it read.
@@ -223,9 +272,9 @@ impl View<'_> {
     }
 
     fn original(&self, by: &Actor, id: &str) -> Result<Original> {
-        let (record, _) = self.message(by, id)?;
+        let (record, message) = self.message(by, id)?;
         let unread = self.log.has_tag(&index::unread(by), record.seq)?;
-        Ok(Original { seq: record.seq, from: record.by, unread })
+        Ok(Original { seq: record.seq, from: record.by, unread, asks: message.traits.asks })
     }
 
     fn sent_with_key(
@@ -273,6 +322,7 @@ impl View<'_> {
             to: message.to.clone(),
             priority: message.priority,
             reply_to,
+            held: message.held,
             body: self.outdated(reader, message).unwrap_or_else(|| index::text_of(record)),
             rest_at: None,
         }))
@@ -319,6 +369,7 @@ impl std::fmt::Display for Sent {
             |actors: &[Actor]| words::list(&actors.iter().map(Actor::name).collect::<Vec<_>>());
         let verb = if self.repeated { "Already sent" } else { "Sent" };
         write!(f, "{verb} {} to {}.", self.id, names(&self.to))?;
+        self.remarks.iter().try_for_each(|remark| write!(f, " {remark}"))?;
         match self.offline.len() {
             0 => Ok(()),
             1 => write!(f, " {} is offline; it is kept until read.", names(&self.offline)),

@@ -1,7 +1,8 @@
 //! An event in a line of words.
 
 use amr_secretary::{
-    Actor, Event, MeetingEvent, Record,
+    Actor, Event, MeetingEvent, Message, Record,
+    teamwork::TaskEvent,
     words::{self, count, gist},
 };
 
@@ -23,6 +24,9 @@ pub(crate) fn deed(record: &Record) -> String {
         Event::SeatIdeChanged { seat, ide } => format!("saw that {seat} is now {ide}"),
         Event::ConversationSeated { seat, .. } => format!("seated a new conversation as {seat}"),
         Event::MessageSent(message) if message.options.is_some() => format!("asked {}", message.id),
+        Event::MessageSent(Message { id, to, held: Some(hush), .. }) => {
+            format!("sent {id} to {to}, held ({hush})")
+        }
         Event::MessageSent(message) => format!("sent {} to {}", message.id, message.to),
         Event::MailRead { messages } => format!("read {}", count(messages.len(), "message")),
         Event::MailShown { messages } => format!("was shown {}", count(messages.len(), "message")),
@@ -36,12 +40,33 @@ pub(crate) fn deed(record: &Record) -> String {
             format!("raised {} ({}): {}", alert.kind, alert.id, alert.evidence)
         }
         Event::AlertCleared { id } => format!("cleared {id}"),
+        Event::PathsEdited { paths } => format!("edited {}", words::list(paths)),
+        Event::Flagged { seat, flag, about } => format!("flagged {seat}: {flag} {about}"),
+        Event::Muted { seat, until: Some(until) } => {
+            format!("muted {seat} until {}", until.strftime("%H:%M:%SZ"))
+        }
+        Event::Muted { seat, until: None } => format!("unmuted {seat}"),
+        Event::Task { task, event } => on_board(task, event),
         Event::Meeting { event, .. } => in_meeting(event),
     };
     match gist(&index::text_of(record), GIST_CHARS) {
         text if text.is_empty() => what,
         _ if record.by == Actor::Secretary && matches!(record.event, Event::MessageSent(_)) => what,
         text => format!("{what}: {text}"),
+    }
+}
+
+fn on_board(task: &str, event: &TaskEvent) -> String {
+    match event {
+        TaskEvent::TaskAdded { owner: Some(owner), .. } => format!("added {task} for {owner}"),
+        TaskEvent::TaskAdded { .. } => format!("added {task}"),
+        TaskEvent::TaskAssigned { owner, .. } => format!("assigned {task} to {owner}"),
+        TaskEvent::TaskDepends { after } => format!("put {task} after {}", words::list(after)),
+        TaskEvent::TaskClaimed { paths } => format!("claimed {task} {}", words::list(paths)),
+        TaskEvent::TaskReleased { .. } => format!("released {task}"),
+        TaskEvent::TaskLapsed { holder } => format!("let {holder}'s claim on {task} lapse"),
+        TaskEvent::TaskDone { .. } => format!("finished {task}"),
+        TaskEvent::TaskCancelled { .. } => format!("cancelled {task}"),
     }
 }
 

@@ -83,7 +83,15 @@ impl Place {
 
     /// Whether `folder` is in this project or one of its worktrees.
     pub fn holds(&self, folder: &Path) -> bool {
-        Self::under(folder, &self.home).is_ok_and(|other| other.marker == self.marker)
+        self.checkout_of(folder).is_some()
+    }
+
+    /// The top of the checkout of this project that `folder` is in.
+    pub(crate) fn checkout_of(&self, folder: &Path) -> Option<PathBuf> {
+        Self::under(folder, &self.home)
+            .ok()
+            .filter(|other| other.marker == self.marker)
+            .map(|other| other.project)
     }
 
     /// The `AMR_HOME` that leads another process to this room.

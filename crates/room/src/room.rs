@@ -97,6 +97,16 @@ impl Room {
         by: &Actor,
         prepare: impl FnOnce(&View<'_>) -> Result<(Command, T)>,
     ) -> Result<(Receipt, T)> {
+        let (decided, prepared) = self.attempt(by, prepare)?;
+        Ok((decided?, prepared))
+    }
+
+    /// Like `act`, but it tells the secretary's refusal from a fault of the room's.
+    pub(crate) fn attempt<T>(
+        &mut self,
+        by: &Actor,
+        prepare: impl FnOnce(&View<'_>) -> Result<(Command, T)>,
+    ) -> Result<(Result<Receipt>, T)> {
         let log = self.store.write()?;
         self.ledger.catch_up(&*log)?;
         let view = View { state: &self.ledger.state, log: &*log, attendance: &self.attendance };
@@ -108,7 +118,7 @@ impl Room {
             self.ledger = next;
             self.has_written = true;
         }
-        Ok((decision.result?, prepared))
+        Ok((decision.result, prepared))
     }
 
     /// Looks at the room as it is now, after whatever has fallen due.
@@ -134,7 +144,7 @@ impl Room {
         if is_due {
             self.run(&Actor::Secretary, Command::Tick)?;
         }
-        Ok(self.ledger.state.next_deadline(now))
+        Ok(self.lapse_claims(now)?.into_iter().chain(self.ledger.state.next_deadline(now)).min())
     }
 }
 

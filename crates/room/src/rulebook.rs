@@ -42,9 +42,11 @@ pub fn by_name(project: &Path, name: Option<&str>) -> Result<Found> {
 }
 
 pub fn by_name_or_path(project: &Path, given: &str) -> Result<Found> {
-    let path = Path::new(given);
-    let is_path = given == "-" || given.contains(['/', '\\']) || has_yaml_extension(path);
-    if is_path { load(path) } else { by_name(project, Some(given)) }
+    if is_path(given) { load(Path::new(given)) } else { by_name(project, Some(given)) }
+}
+
+pub fn is_path(given: &str) -> bool {
+    given == "-" || given.contains(['/', '\\']) || has_yaml_extension(Path::new(given))
 }
 
 /// The built-in rules, then each of the project's files, by its path, with what it holds.
@@ -56,7 +58,11 @@ pub fn all(project: &Path) -> Vec<(Option<PathBuf>, Result<Found>)> {
 
 /// The YAML files in `.amr/rules/`, by name.
 pub fn project_files(project: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(project.join(".amr").join("rules")).into_iter().flatten().flatten();
+    yaml_files(&project.join(".amr").join("rules"))
+}
+
+pub fn yaml_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut files: Vec<PathBuf> =
         entries.map(|entry| entry.path()).filter(|path| has_yaml_extension(path)).collect();
     files.sort();
@@ -89,11 +95,7 @@ pub fn load(path: &Path) -> Result<Found> {
     Ok(Found { rules, yaml, path: Some(path.to_owned()) })
 }
 
-pub(crate) fn explain(
-    path: &Path,
-    yaml: &str,
-    Mistake { line, column, refusal }: Mistake,
-) -> Refusal {
+pub fn explain(path: &Path, yaml: &str, Mistake { line, column, refusal }: Mistake) -> Refusal {
     let mut cause = format!("{}:{line}:{column}: {}", path.display(), refusal.cause);
     // A file that is not YAML at all may be anything, so only a short line is shown.
     if let Some(source) = yaml.lines().nth(line as usize - 1).filter(|source| source.len() <= 200) {

@@ -61,6 +61,7 @@ impl Room {
         let seat = tenancy.map(|held| held.seat.clone());
         if let Some(seat) = seat.filter(|seat| self.attendance.tenants(seat).is_empty()) {
             self.attendance.forget_hooks(&seat);
+            self.attendance.note_leaving(&seat);
         }
         self.store.ring();
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Presence, Reach, Result, Room, room::View};
+use crate::{Presence, Reach, Result, Room, TaskView, room::View};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Status {
@@ -22,6 +22,8 @@ pub struct Status {
     pub approvals: Vec<ApprovalView>,
     pub questions: Vec<QuestionView>,
     pub alerts: Vec<AlertView>,
+    /// The open tasks.
+    pub tasks: Vec<TaskView>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -40,6 +42,9 @@ pub struct SeatView {
     pub reach: Option<Reach>,
     /// What keeps mail from it, if anything does.
     pub hold: Option<String>,
+    /// Until then, which may have passed, its mail wakes no other seat.
+    #[schemars(with = "Option<String>")]
+    pub muted_until: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -164,6 +169,13 @@ impl View<'_> {
             approvals: approvals.collect(),
             questions: self.questions(viewer)?,
             alerts: self.alerts(viewer),
+            tasks: state
+                .board
+                .open
+                .iter()
+                .filter(|task| task.is_visible_to(viewer))
+                .map(|task| self.task_view(task))
+                .collect(),
         })
     }
 
@@ -175,6 +187,7 @@ impl View<'_> {
             wake: seat.wakes.last.clone(),
             reach: None,
             hold: None,
+            muted_until: self.state.conduct.muted_until(&seat.name),
             unread: seat.unread,
             duties: self.state.duties(&seat.name),
         }

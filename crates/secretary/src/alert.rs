@@ -8,9 +8,19 @@ keywords!(AlertKind {
     ApprovalTimeout = "approval_timeout",
     Undecided = "undecided",
     Undelivered = "undelivered",
+    AckLoop = "ack_loop",
+    DuplicateWork = "duplicate_work",
+    Policing = "policing",
 });
 
-/// Something that the secretary noticed. It lasts as long as its cause.
+impl AlertKind {
+    /// Such an alert reports what has happened, so the Director may dismiss it.
+    pub fn is_about_teamwork(self) -> bool {
+        matches!(self, Self::AckLoop | Self::DuplicateWork | Self::Policing)
+    }
+}
+
+/// Something that the secretary noticed. It lasts as long as its cause, or until dismissed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alert {
     pub id: String,
@@ -31,6 +41,11 @@ pub enum Cause {
     GateShut { meeting: String, run: usize },
     SecondBallot { meeting: String, run: usize, seat: String },
     NoWake { seat: String },
+    Loop { seats: Vec<String> },
+    SameTask { task: String },
+    SamePath { seat: String, other: String },
+    Meddling { seat: String },
+    Procedure,
 }
 
 impl Cause {
@@ -41,7 +56,12 @@ impl Cause {
             | Self::NoResult { meeting, .. }
             | Self::GateShut { meeting, .. }
             | Self::SecondBallot { meeting, .. } => Some(meeting),
-            Self::NoWake { .. } => None,
+            Self::NoWake { .. }
+            | Self::Loop { .. }
+            | Self::SameTask { .. }
+            | Self::SamePath { .. }
+            | Self::Meddling { .. }
+            | Self::Procedure => None,
         }
     }
 
@@ -52,6 +72,9 @@ impl Cause {
             Self::GateShut { .. } => AlertKind::ApprovalTimeout,
             Self::SecondBallot { .. } => AlertKind::DuplicateVote,
             Self::NoWake { .. } => AlertKind::Undelivered,
+            Self::Loop { .. } => AlertKind::AckLoop,
+            Self::SameTask { .. } | Self::SamePath { .. } => AlertKind::DuplicateWork,
+            Self::Meddling { .. } | Self::Procedure => AlertKind::Policing,
         }
     }
 }

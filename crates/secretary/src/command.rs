@@ -4,6 +4,7 @@
 use crate::{
     Actor, Attachment, Passage, Period, Priority, Refusal, Route, WakeResult,
     rules::{Collect, Rules},
+    teamwork::Detectors,
 };
 
 #[derive(Debug, Clone)]
@@ -16,7 +17,25 @@ pub enum Command {
         ide: String,
         conversation: Option<String>,
     },
-    Send(Letter),
+    Send(Letter, Detectors),
+    Chore(Chore, Detectors),
+    /// Frees the claims of seats that the caller found to have gone away.
+    Lapse {
+        seats: Vec<String>,
+    },
+    Edit {
+        edits: Vec<Edit>,
+        is_done: bool,
+        detectors: Detectors,
+    },
+    Dismiss {
+        alert: String,
+    },
+    /// With no period, it ends a mute.
+    Mute {
+        seat: String,
+        period: Option<Period>,
+    },
     Ask {
         question: String,
         options: Vec<String>,
@@ -89,6 +108,61 @@ pub struct Letter {
     pub priority: Priority,
     pub reply_to: Option<Original>,
     pub key: Option<String>,
+    /// The messages that `Conduct::said_lately` names, each with its sender.
+    pub said_lately: Vec<(Actor, String)>,
+}
+
+/// Something done to the task board. Paths are as `teamwork::paths` takes them.
+#[derive(Debug, Clone)]
+pub enum Chore {
+    Add(NewTask),
+    Claim {
+        id: String,
+        paths: Vec<String>,
+    },
+    Assign {
+        id: String,
+        to: String,
+        private: bool,
+    },
+    Depend {
+        id: String,
+        on: Vec<String>,
+    },
+    /// With no id, these two are about the only task that the actor holds.
+    Release {
+        id: Option<String>,
+        note: String,
+    },
+    Done {
+        id: Option<String>,
+        result: String,
+    },
+    Cancel {
+        id: String,
+        note: String,
+    },
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct NewTask {
+    pub title: String,
+    pub note: String,
+    pub paths: Vec<String>,
+    pub after: Vec<String>,
+    pub to: Option<String>,
+    pub private: bool,
+    /// Claims it too, or else adds nothing.
+    pub claim: bool,
+    /// The Director's word that it restates no other.
+    pub anyway: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Edit {
+    pub path: String,
+    /// What the file is, if it governs other agents: "Cursor's instructions or settings".
+    pub guarded_as: Option<String>,
 }
 
 /// The message that a letter answers.
@@ -97,6 +171,7 @@ pub struct Original {
     pub seq: u64,
     pub from: Actor,
     pub unread: bool,
+    pub asks: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Alert, Choice, Ending, Entry, Outcome, Participant, Route, Scope, WakeResult,
     rules::{Collect, Rules, keywords},
+    teamwork::{Flag, Hush, TaskEvent, Traits},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +78,27 @@ pub enum Event {
     },
     AlertCleared {
         id: String,
+    },
+    /// A hook saw the actor edit these.
+    PathsEdited {
+        paths: Vec<String>,
+    },
+    /// `about` is a task or a path.
+    Flagged {
+        seat: String,
+        flag: Flag,
+        about: String,
+    },
+    /// With no time, the mute ends.
+    Muted {
+        seat: String,
+        until: Option<Timestamp>,
+    },
+    #[serde(untagged)]
+    Task {
+        task: String,
+        #[serde(flatten)]
+        event: TaskEvent,
     },
     #[serde(untagged)]
     Meeting {
@@ -193,6 +215,11 @@ pub struct Message {
     /// It can wait: it wakes nobody and continues no turn.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub quiet: bool,
+    /// Why a seat's message is quiet. It then ends no wait either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held: Option<Hush>,
+    #[serde(flatten)]
+    pub traits: Traits,
 }
 
 keywords!(Priority { Normal = "normal", High = "high" });

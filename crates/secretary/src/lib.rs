@@ -7,6 +7,7 @@ mod alert;
 mod command;
 mod decide;
 mod event;
+pub mod language;
 pub mod limits;
 mod meeting;
 mod period;
@@ -14,12 +15,15 @@ mod refusal;
 pub mod rules;
 mod settings;
 mod state;
+pub mod teamwork;
 mod wake;
 pub mod words;
-mod yaml;
+pub mod yaml;
 
 pub use alert::{Alert, AlertKind, Cause};
-pub use command::{Command, Convening, Letter, Original, Receipt, Steer, Work};
+pub use command::{
+    Chore, Command, Convening, Edit, Letter, NewTask, Original, Receipt, Steer, Work,
+};
 pub use decide::{Decision, decide};
 pub use event::{
     Action, Actor, Attachment, Event, MeetingEvent, Message, Passage, Priority, Record,

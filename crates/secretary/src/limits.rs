@@ -8,6 +8,10 @@ pub const YAML_DEPTH: usize = 64;
 pub const SEATS: usize = 256;
 pub const TOKENS: usize = 256;
 pub const OPEN_MEETINGS: usize = 64;
+pub const OPEN_TASKS: usize = 500;
+/// In one task, or one edit.
+pub const PATHS: usize = 50;
+pub const PATH_BYTES: usize = 1024;
 pub const OPEN_QUESTIONS_PER_SEAT: usize = 20;
 /// Topics, briefs, actions, options and keys, which are repeated in listings.
 pub const LINE_BYTES: usize = 2 * 1024;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use crate::{
     Period, State,
+    teamwork::Detectors,
     yaml::{self, Mistake, Node, Shape},
 };
 
 const FILE: Shape = Shape {
     what: "amr.yaml",
     example: "orchestrator: { webhook_port: 8787 }",
-    keys: &["orchestrator", "courier"],
+    keys: &["orchestrator", "courier", "teamwork"],
 };
 const ORCHESTRATOR: Shape = Shape {
     what: "`orchestrator`",
@@ -37,6 +38,7 @@ pub struct Settings {
     /// How long an agent that shows no sign of life is believed to be working.
     pub busy_for: Period,
     pub notify: bool,
+    pub teamwork: Detectors,
     pub powers: Powers,
 }
 
@@ -59,6 +61,7 @@ impl Default for Settings {
             alert_after: Period::seconds(20),
             busy_for: Period::minutes(5),
             notify: true,
+            teamwork: Detectors::default(),
             powers: Powers::default(),
         }
     }
@@ -91,6 +94,7 @@ impl Settings {
                 settings.powers.read_seat(name, node)?;
             }
         }
+        file.set("teamwork", &mut settings.teamwork, Detectors::read)?;
         Ok(settings)
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Actor, Alert, Attempt, Duty, Event, Meeting, MeetingEvent, Message, Record, Refusal, Wakes,
     rules::keywords,
+    teamwork::{Board, Conduct},
     words::{self, plain_name, quoted},
 };
 
@@ -25,6 +26,8 @@ pub struct State {
     pub questions: Vec<Question>,
     pub alerts: Vec<Alert>,
     pub tokens: Vec<Token>,
+    pub board: Board,
+    pub conduct: Conduct,
     pub meetings_convened: u64,
     pub approvals_requested: u64,
 }
@@ -66,6 +69,7 @@ impl State {
         if let Some(seat) = actor.and_then(|name| self.seat_mut(name)) {
             seat.acted_at = Some(record.at);
         }
+        self.conduct.apply(record);
         match &record.event {
             Event::SeatAdded { seat, ide } => self.seats.push(Seat {
                 name: seat.clone(),
@@ -109,7 +113,12 @@ impl State {
                 });
             }
             Event::TokenRevoked { name } => self.tokens.retain(|token| token.name != *name),
-            Event::NoteAdded { .. } | Event::MailShown { .. } => {}
+            Event::Task { .. } => self.board.apply(record),
+            Event::NoteAdded { .. }
+            | Event::MailShown { .. }
+            | Event::PathsEdited { .. }
+            | Event::Flagged { .. }
+            | Event::Muted { .. } => {}
             Event::AlertRaised { alert } => self.alerts.push(alert.clone()),
             Event::AlertCleared { id } => self.alerts.retain(|alert| alert.id != *id),
             Event::Meeting { meeting, event } => self.apply_to_meeting(record, meeting, event),

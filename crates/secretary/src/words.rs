@@ -81,3 +81,23 @@ pub fn capital(word: &str) -> String {
     let mut letters = word.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
+
+/// Each text that `{a,b}` stands for, as in a shell; or `None` if there are more than `most`.
+pub fn expand(pattern: &str, most: usize) -> Option<Vec<String>> {
+    let (mut done, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
+    while let Some(text) = pending.pop() {
+        let innermost = text
+            .split_once('}')
+            .and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
+        match innermost {
+            Some(((before, choices), after)) => {
+                pending.extend(choices.rsplit(',').map(|choice| format!("{before}{choice}{after}")))
+            }
+            None => done.push(text),
+        }
+        if done.len() + pending.len() > most {
+            return None;
+        }
+    }
+    Some(done)
+}

@@ -18,6 +18,8 @@ pub enum Step {
     Call(&'static str, Value),
     /// Runs a command with the CLI's own shell tool.
     Shell(String),
+    /// Creates a file, by its whole path, as the CLI's own model would.
+    Write(String),
     /// Ends the turn.
     Say(&'static str),
 }

@@ -94,6 +94,12 @@ fn responses(step: &Step, id: &str, request: &Value) -> Vec<Value> {
         Step::Shell(command) => {
             call(None, "exec_command", &json!({ "cmd": command, "login": false }))
         }
+        Step::Write(path) => {
+            let patch = format!(
+                "apply_patch <<'END'\n*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch\nEND"
+            );
+            call(None, "exec_command", &json!({ "cmd": patch, "login": false }))
+        }
         Step::Say(text) => {
             json!({ "type": "message", "role": "assistant", "id": id, "content": [{ "type": "output_text", "text": text }] })
         }
@@ -116,6 +122,7 @@ fn messages(step: &Step, id: &str) -> Vec<Value> {
     let (block, delta, stop) = match step {
         Step::Call(tool, arguments) => call(&format!("mcp__amr__{tool}"), arguments),
         Step::Shell(command) => call("Bash", &json!({ "command": command })),
+        Step::Write(path) => call("Write", &json!({ "file_path": path, "content": "new" })),
         Step::Say(text) => (
             json!({ "type": "text", "text": "" }),
             json!({ "type": "text_delta", "text": text }),
@@ -142,6 +149,9 @@ fn content(step: &Step) -> Vec<Value> {
         Step::Shell(command) => {
             json!({ "functionCall": { "name": "run_shell_command", "args": { "command": command } } })
         }
+        Step::Write(path) => {
+            json!({ "functionCall": { "name": "write_file", "args": { "file_path": path, "content": "new" } } })
+        }
         Step::Say(text) => json!({ "text": text }),
     };
     vec![
@@ -162,6 +172,7 @@ fn completions(step: &Step, id: &str, prefix: &str, shell: &str) -> Vec<Value> {
         Step::Shell(command) => {
             call(shell, &json!({ "command": command, "description": "Run it" }))
         }
+        Step::Write(path) => call("write", &json!({ "filePath": path, "content": "new" })),
         Step::Say(text) => (json!({ "role": "assistant", "content": text }), "stop"),
     };
     let chunk = |choice: Value| json!({ "id": id, "object": "chat.completion.chunk", "created": 1, "model": "scripted", "choices": [choice] });

@@ -13,7 +13,7 @@ use super::{
 };
 
 /// The text itself, or standard input for `-`.
-fn given(text: String) -> Result<String> {
+pub fn given(text: String) -> Result<String> {
     if text == "-" { text::read_path(Path::new("-"), limits::TEXT_BYTES) } else { Ok(text) }
 }
 

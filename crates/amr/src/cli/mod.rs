@@ -3,7 +3,9 @@
 mod access;
 mod archive;
 mod args;
+mod conduct;
 mod doctor;
+mod drill;
 pub mod gate;
 mod init;
 mod invocation;
@@ -17,6 +19,7 @@ mod progress;
 mod rules;
 pub mod serve;
 mod status;
+mod tasks;
 mod team;
 mod wait;
 mod wake;
@@ -71,6 +74,7 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         }
         Command::Doctor => return doctor::run(cli).map(exit_code),
         Command::Serve { port } => return serve::serve(cli, port).map(exit_code),
+        Command::Drill(args) => return drill::run(cli, &args).map(exit_code),
         Command::Up(args) => serve::up(cli, &args),
         Command::Down => serve::down(cli),
         Command::Uninstall { ides, dry_run } => init::uninstall(cli, &ides, dry_run),
@@ -90,6 +94,12 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         Command::Reject { gate, note } => gate::reject(cli, &gate, note),
         Command::Answer { id, text } => mail::answer(cli, &id, text),
         Command::Send(args) => mail::send(cli, args),
+        Command::Task { command } => tasks::run(cli, command),
+        Command::Scorecard => conduct::scorecard(cli),
+        Command::Mute { seat, period, off } => {
+            conduct::mute(cli, &seat, Some(period).filter(|_| !off))
+        }
+        Command::Dismiss { alert } => conduct::dismiss(cli, &alert),
         Command::Inbox => mail::inbox(cli),
         Command::Note { text } => mail::note(cli, text),
         Command::Status => status::run(cli),

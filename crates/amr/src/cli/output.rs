@@ -84,6 +84,23 @@ pub fn quote(text: &str) {
     }
 }
 
+/// Columns as wide as their cells, under a first row in `heading`.
+pub fn table(heading: Style, rows: &[Vec<String>]) {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max().unwrap_or(0)
+    };
+    for (place, row) in rows.iter().enumerate() {
+        let cells =
+            row.iter().enumerate().map(|(column, cell)| format!("{cell:<0$}   ", width(column)));
+        Line::new()
+            .styled(
+                if place == 0 { heading } else { Style::new() },
+                cells.collect::<String>().trim_end(),
+            )
+            .print();
+    }
+}
+
 pub fn json(value: &impl Serialize) {
     json_line(&serde_json::to_string(value).expect("reports are plain data"));
 }

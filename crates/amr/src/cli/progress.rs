@@ -95,7 +95,7 @@ impl Screen {
     }
 }
 
-fn spinner() -> ProgressBar {
+pub fn spinner() -> ProgressBar {
     let style = ProgressStyle::with_template("{msg}  {spinner} {elapsed}")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let spinner =

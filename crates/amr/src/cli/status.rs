@@ -7,10 +7,12 @@ use jiff::Timestamp;
 use super::{
     invocation::Invocation,
     output::{BAD, BOLD, DIM, GOOD, Line, NAME, WARN, say},
+    tasks,
 };
 use crate::{reports::StatusReport, time};
 
 const ENDED_SHOWN: usize = 3;
+const TASKS_SHOWN: usize = 10;
 
 pub fn run(cli: &mut Invocation) -> Result<()> {
     let report = match cli.open_if_present()? {
@@ -21,7 +23,8 @@ pub fn run(cli: &mut Invocation) -> Result<()> {
         if status.seats.is_empty() {
             return say("No agent has a seat here yet. `amr init` connects your IDEs; `amr demo` shows a meeting.");
         }
-        let blocks = [("Needs you", needs(status)), ("Meetings", meetings(status)), ("Seats", seats(status))];
+        let more_tasks = (status.tasks.len() > TASKS_SHOWN).then(|| Line::new().styled(DIM, format!("  All {}: amr task list", status.tasks.len())));
+        let blocks = [("Needs you", needs(status)), ("Meetings", meetings(status)), ("Tasks", status.tasks.iter().take(TASKS_SHOWN).map(tasks::line).chain(more_tasks).collect()), ("Seats", seats(status))];
         for (place, (title, lines)) in blocks.iter().filter(|(_, lines)| !lines.is_empty()).enumerate() {
             Line::new().plain(if place > 0 { "\n" } else { "" }).styled(BOLD, title).print();
             lines.iter().for_each(Line::print);
@@ -57,7 +60,17 @@ fn needs(status: &Status) -> Vec<Line> {
         item(WARN, &question.id, what, format!("amr answer {} TEXT", question.id))
     });
     let alerts = status.alerts.iter().map(|alert| {
-        item(BAD, &alert.kind.to_string(), alert.evidence.clone(), alert.remedy.clone())
+        let dismissal = if alert.kind.is_about_teamwork() {
+            format!(" Then: amr dismiss {}", alert.id)
+        } else {
+            String::new()
+        };
+        item(
+            BAD,
+            &alert.kind.to_string(),
+            alert.evidence.clone(),
+            format!("{}{dismissal}", alert.remedy),
+        )
     });
     let mail = (status.unread > 0).then(|| {
         item(
@@ -94,6 +107,8 @@ fn seats(status: &Status) -> Vec<Line> {
             .and_then(|reach| reach.routes.first())
             .map(|route| format!("wakes by {route}"));
         let unread = (seat.unread > 0).then(|| format!("{} unread", seat.unread));
+        let muted =
+            seat.muted_until.filter(|until| *until > Timestamp::now()).map(|_| "muted".to_owned());
         let duties =
             seat.duties.iter().map(|duty| format!("owes a {} in {}", duty.kind, duty.meeting));
         Line::new()
@@ -103,7 +118,15 @@ fn seats(status: &Status) -> Vec<Line> {
                 if presence == Presence::Offline { DIM } else { GOOD },
                 format!("{presence:<8} "),
             )
-            .plain(unread.into_iter().chain(duties).chain(route).collect::<Vec<_>>().join(", "))
+            .plain(
+                unread
+                    .into_iter()
+                    .chain(duties)
+                    .chain(route)
+                    .chain(muted)
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            )
             .styled(DIM, seat.why_silent().map(|why| format!("\n    {why}")).unwrap_or_default())
     });
     lines.collect()

@@ -24,6 +24,7 @@ const ASSETS: &[(&str, &str, &str)] = assets![
     "prose.css": CSS,
     "pages.css": CSS,
     "meeting.css": CSS,
+    "teamwork.css": CSS,
     "icon.svg": "image/svg+xml",
     "theme.js": JS,
     "main.js": JS,

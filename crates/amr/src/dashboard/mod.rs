@@ -10,7 +10,10 @@ mod text;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use amr_room::{Result, Room};
-use amr_secretary::{Actor, Refusal};
+use amr_secretary::{
+    Actor, Refusal,
+    teamwork::{Scorecard, Scorekeeper},
+};
 use axum::{
     Router,
     extract::{Path, rejection::PathRejection},
@@ -35,6 +38,8 @@ pub struct Dashboard {
     pub visited: CancellationToken,
     door: Door,
     pulse: Pulse,
+    /// Kept, so that only the first scorecard reads the whole log.
+    scores: Mutex<Scorekeeper>,
     /// The first is never lent: the others are opened from it.
     rooms: Mutex<Vec<Room>>,
 }
@@ -54,6 +59,7 @@ impl Dashboard {
         Ok(Arc::new(Self {
             door: Door::new(key, room.folder()),
             pulse: Pulse::start(room.reopen()?, stop.clone())?,
+            scores: Mutex::default(),
             rooms: Mutex::new(vec![room.reopen()?]),
             visited: CancellationToken::new(),
             stop,
@@ -62,12 +68,16 @@ impl Dashboard {
 
     pub fn router(self: &Arc<Self>) -> Router {
         pages::router()
-            .merge(api::router())
+            .merge(api::router(self))
             .layer(middleware::from_fn_with_state(self.clone(), access::require_director))
             .route("/sign-in", get(access::sign_in))
             .route("/assets/{name}", get(assets::serve))
             .layer(middleware::from_fn(access::require_own_origin))
             .with_state(self.clone())
+    }
+
+    fn scorecard(&self, room: &mut Room) -> Result<Scorecard> {
+        room.scorecard(DIRECTOR, &mut self.scores.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Does blocking work on a handle of its own, so that a slow wake holds up no page.

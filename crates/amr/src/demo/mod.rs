@@ -18,6 +18,7 @@ use crate::{
         serve,
     },
     server::{Claim, Server},
+    signals::terminal_closed,
 };
 
 const DIRECTOR: &Actor = &Actor::Director;
@@ -112,18 +113,6 @@ fn in_throwaway_room<T>(
     // Waits for the dashboard's threads, so that Windows lets the room's files be removed.
     runtime.shutdown_timeout(Duration::from_secs(1));
     played
-}
-
-/// So that the throwaway room is removed then too.
-async fn terminal_closed() {
-    #[cfg(unix)]
-    let closed = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup());
-    #[cfg(windows)]
-    let closed = tokio::signal::windows::ctrl_close();
-    match closed {
-        Ok(mut closed) => drop(closed.recv().await),
-        Err(_) => std::future::pending().await,
-    }
 }
 
 fn convene(room: &mut Room) -> Result<String> {

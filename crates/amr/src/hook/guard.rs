@@ -3,8 +3,10 @@
 
 use std::path::Path;
 
+use amr_ide::shell;
+
 /// `mcp` and `hook` are here because they would let a shell act as another seat.
-const FORBIDDEN: [&str; 18] = [
+const FORBIDDEN: [&str; 22] = [
     "approve",
     "reject",
     "answer",
@@ -19,6 +21,10 @@ const FORBIDDEN: [&str; 18] = [
     "serve",
     "up",
     "down",
+    "mute",
+    "dismiss",
+    "scorecard",
+    "drill",
     "run",
     "wake",
     "mcp",
@@ -50,7 +56,7 @@ const RUNNERS: [&str; 20] = [
 
 /// The forbidden subcommand that the line runs, if it runs one.
 pub fn directors_command(line: &str) -> Option<&'static str> {
-    commands(&without_here_documents(line)).iter().find_map(|command| {
+    shell::commands(line).iter().find_map(|command| {
         // A backslash is part of a Windows path more often than it is an escape.
         let words = shlex::split(&command.replace('\\', "/"))?;
         let mut words =
@@ -80,39 +86,6 @@ pub fn directors_command(line: &str) -> Option<&'static str> {
         let name = words.next().filter(|_| !words.any(|word| word == "--help" || word == "-h"))?;
         FORBIDDEN.into_iter().find(|forbidden| forbidden == name)
     })
-}
-
-/// The body of `<<END` is a file's text, not commands.
-fn without_here_documents(script: &str) -> String {
-    let mut end: Option<&str> = None;
-    let lines = script.lines().filter(|line| {
-        if let Some(word) = end {
-            end = end.filter(|_| line.trim() != word);
-            return false;
-        }
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let opened =
-            line.split_once("<<").map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"']));
-        end = opened
-            .and_then(|rest| rest.split(|c| !is_word(c)).next())
-            .filter(|word| !word.is_empty());
-        true
-    });
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-/// Splits a line where a shell would start another command, leaving quoted text whole.
-fn commands(line: &str) -> Vec<&str> {
-    let mut quote = None;
-    line.split(|c: char| {
-        match quote {
-            Some(open) if c == open => quote = None,
-            None if c == '\'' || c == '"' => quote = Some(c),
-            _ => {}
-        }
-        quote.is_none() && ";&|\n(){}`".contains(c)
-    })
-    .collect()
 }
 
 #[cfg(test)]

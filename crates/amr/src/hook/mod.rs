@@ -4,7 +4,7 @@ mod guard;
 
 use std::{
     io::{self, Read, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     sync::mpsc,
     thread,
@@ -15,7 +15,7 @@ use amr_ide::{
     Profile,
     hooks::{Dialect, Firing, Moment},
 };
-use amr_room::{Advice, Client, HookCall, Place, Room};
+use amr_room::{Advice, Client, HookCall, Place, Room, Ruling};
 use amr_secretary::Actor;
 use serde_json::Value;
 
@@ -110,24 +110,50 @@ fn respond(
         // This may be a restart, whose seat the closed window still seems to hold.
         amr_courier::call_roll(&mut room);
     }
-    let text = text_for(&mut room, client, &firing);
-    Some(print(dialect.write(&firing, text.as_deref())?))
+    let folder = PathBuf::from(input["cwd"].as_str().unwrap_or(&client.tenant.folder));
+    Some(print(answer(&mut room, dialect, client, &firing, &folder)?))
 }
 
-fn text_for(room: &mut Room, client: Client, firing: &Firing) -> Option<String> {
-    let command = firing.command.as_deref().filter(|_| firing.moment == Moment::BeforeTool);
-    if let Some(name) = command.and_then(guard::directors_command) {
-        return Some(format!(
+fn answer(
+    room: &mut Room,
+    dialect: &Dialect,
+    client: Client,
+    firing: &Firing,
+    folder: &Path,
+) -> Option<Value> {
+    let is_before = firing.moment == Moment::BeforeTool;
+    if let Some(name) =
+        firing.command.as_deref().filter(|_| is_before).and_then(guard::directors_command)
+    {
+        let denial = format!(
             "AMR: `amr {name}` is the Director's alone, so this was not run. Use AMR's ask tool to reach the Director."
-        ));
+        );
+        return dialect.write(firing, Some(&denial));
     }
     let call = HookCall { client, moment: firing.moment, own_tool: firing.own_tool.clone() };
-    let advice = (!firing.is_subagent).then(|| room.hook(&call).ok().flatten())??;
-    Some(describe(advice, firing.moment))
+    let advice = (!firing.is_subagent).then(|| room.hook(&call).ok().flatten()).flatten();
+    let advice = advice.map(|advice| describe(advice, firing.moment));
+    // A tool that is denied for the sake of mail edits nothing.
+    let is_edit = !firing.edits.is_empty()
+        && (firing.moment == Moment::AfterTool || is_before && advice.is_none());
+    match is_edit
+        .then(|| room.edit(&call.client, &firing.edits, folder, !is_before).ok().flatten())
+        .flatten()
+    {
+        None => dialect.write(firing, advice.as_deref()),
+        Some(Ruling::Deny(reason)) => dialect.write(firing, Some(&format!("AMR: {reason}"))),
+        Some(Ruling::Warn(warning)) => {
+            let text = format!("AMR: {warning}\n{}", advice.unwrap_or_default());
+            dialect.warn(firing, text.trim_end()).or_else(|| {
+                let _ = room.warn_later(&call.client, warning);
+                dialect.write(firing, None)
+            })
+        }
+    }
 }
 
 fn describe(advice: Advice, moment: Moment) -> String {
-    let Advice { seat, introduce, mail, unread, duties } = advice;
+    let Advice { seat, introduce, warnings, mail, unread, duties } = advice;
     let introduction = introduce.then(|| format!("AMR: you hold the seat {seat} in this project's meeting room. Its status tool tells you more."));
     let lead = match moment {
         Moment::BeforeTool => Some(
@@ -142,7 +168,11 @@ fn describe(advice: Advice, moment: Moment) -> String {
         _ => None,
     };
     let body = render::mail(&Actor::Seat(seat), mail).render(unread, &duties);
-    let parts = introduction.into_iter().chain(lead.map(str::to_owned)).chain([body]);
+    let parts = introduction
+        .into_iter()
+        .chain(warnings.iter().map(|warning| format!("AMR: {warning}")))
+        .chain(lead.map(str::to_owned))
+        .chain([body]);
     parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

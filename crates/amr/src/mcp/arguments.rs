@@ -63,6 +63,16 @@ impl Arguments {
         items.filter(|item| !item.trim().is_empty()).collect()
     }
 
+    /// A list of paths. In a string, the comma of `{a,b}` parts none.
+    pub fn paths(&self, key: &str) -> Vec<String> {
+        let given = self.list(key, '\n');
+        let is_in_a_string = self.get(key).is_some_and(Value::is_string);
+        let parts = given.iter().flat_map(|path| {
+            path.split(|c| c == ',' && is_in_a_string && !path.contains('{')).collect::<Vec<_>>()
+        });
+        parts.map(str::trim).filter(|path| !path.is_empty()).map(str::to_owned).collect()
+    }
+
     pub fn number(&self, key: &str) -> Result<Option<f64>> {
         let Some(text) = self.text(key) else { return Ok(None) };
         let number = text

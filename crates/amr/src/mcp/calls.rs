@@ -1,5 +1,7 @@
 //! Each tool, as a call to the room.
 
+use std::path::Path;
+
 use amr_room::{Agenda, Outgoing, Page, Reading, Result, Room};
 use amr_secretary::{
     Actor, Attachment, Priority, Receipt, Refusal, Work,
@@ -8,12 +10,18 @@ use amr_secretary::{
 };
 use serde_json::json;
 
-use super::{arguments::Arguments, tools};
+use super::{arguments::Arguments, board, tools};
 use crate::render::{self, BUDGET, Reply};
 
 const STATUS_ID: &str = "status";
 
-pub fn call(room: &mut Room, me: &Actor, tool: &str, arguments: &Arguments) -> Result<Reply> {
+pub fn call(
+    room: &mut Room,
+    me: &Actor,
+    tool: &str,
+    arguments: &Arguments,
+    folder: &Path,
+) -> Result<Reply> {
     if matches!(tool, "status" | "convene") {
         amr_courier::call_roll(room);
     }
@@ -29,6 +37,7 @@ pub fn call(room: &mut Room, me: &Actor, tool: &str, arguments: &Arguments) -> R
                 room.vote(me, arguments.text("meeting"), arguments.require("choice")?, reason)?;
             Ok(Reply::plain(receipt.remarks.join(" ")))
         }
+        "task" => board::call(room, me, arguments, folder),
         "ask" => {
             let receipt =
                 room.ask(me, arguments.require("question")?, arguments.list("options", '\n'))?;
@@ -82,6 +91,9 @@ fn read(room: &mut Room, me: &Actor, arguments: &Arguments) -> Result<Reply> {
     };
     if reading.id.as_deref() == Some(STATUS_ID) {
         return status(room, me, reading.offset);
+    }
+    if reading.id.as_deref() == Some(board::BOARD_ID) {
+        return board::list(room, me, reading.offset);
     }
     let page = room.read(me, &reading, BUDGET)?;
     let more = page.next_offset.map(|offset| {

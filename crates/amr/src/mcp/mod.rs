@@ -1,6 +1,7 @@
 //! `amr mcp`: the room as MCP tools, over standard input and output.
 
 mod arguments;
+mod board;
 mod calls;
 mod connection;
 mod server;
@@ -19,7 +20,7 @@ use rmcp::{ServiceExt, service::ServerInitializeError};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio_util::sync::CancellationToken;
 
-pub use connection::Options;
+pub use self::{arguments::Arguments, calls::call, connection::Options};
 
 use self::{connection::Connection, server::Server};
 

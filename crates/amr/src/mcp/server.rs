@@ -69,7 +69,7 @@ impl Server {
             {
                 let mut connection = self.connection();
                 let (room, tenancy) = connection.seat(context, true)?;
-                if left.is_zero() || room.due(&tenancy.seat)?.0 > 0 {
+                if left.is_zero() || room.has_news(&Actor::Seat(tenancy.seat.clone()))? {
                     return Ok(true);
                 }
             }
@@ -114,7 +114,7 @@ impl Server {
             Ok(Reply::plain("The call was cancelled, and changed nothing."))
         } else {
             tenancy.mark_working();
-            calls::call(room, &Actor::Seat(tenancy.seat.clone()), tool, arguments)
+            calls::call(room, &Actor::Seat(tenancy.seat.clone()), tool, arguments, tenancy.folder())
         };
         // The call may have changed the room, so its result must get through whatever follows.
         let result = if reply.is_ok() { CallToolResult::success } else { CallToolResult::error };

@@ -15,7 +15,7 @@ use axum::Router;
 
 pub use self::address::Address;
 use self::address::Registry;
-use crate::{dashboard::Dashboard, listener};
+use crate::{dashboard::Dashboard, listener, signals::interrupted};
 
 const DEFAULT_PORT: u16 = 7420;
 /// How many ports are tried from the default on, since each project's room has a server.
@@ -109,19 +109,4 @@ fn cannot_listen(port: u16, error: &io::Error, otherwise: &str) -> Refusal {
             format!("You can {otherwise}."),
         ),
     }
-}
-
-#[cfg(unix)]
-async fn interrupted() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    tokio::select! {
-        pressed = tokio::signal::ctrl_c() => pressed,
-        _ = terminate.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn interrupted() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
 }

@@ -42,6 +42,18 @@ impl<'a> Window<'a> {
             .to_owned()
     }
 
+    /// What the hooks around an edit tell the agent.
+    pub fn edit(&self, path: &str) -> String {
+        self.context("UserPromptSubmit");
+        let call = json!({ "tool_name": "Edit", "tool_input": { "file_path": self.scratch.project.join(path) } });
+        let before = self.hook("PreToolUse", call.clone())["hookSpecificOutput"].take();
+        if let Some(reason) = before["permissionDecisionReason"].as_str() {
+            return format!("denied: {reason}");
+        }
+        let after = self.hook("PostToolUse", call)["hookSpecificOutput"].take();
+        [before, after].iter().filter_map(|said| said["additionalContext"].as_str()).collect()
+    }
+
     pub fn stop(&self) -> String {
         self.hook("Stop", json!({}))["reason"].as_str().unwrap_or_default().to_owned()
     }

@@ -163,7 +163,10 @@ fn a_reply_answers_that_message_and_skips_no_other() {
     claude.ok("send", json!({ "reply_to": id_in(&second), "body": "noted" }));
     assert_has(&scratch.ok(&["show", id_in(&first)]), "claude: queued");
     assert_has(&scratch.ok(&["show", id_in(&second)]), "claude: answered");
-    assert_has(&codex.ok("inbox", json!({})), &format!("claude re {}:", id_in(&second)));
+    assert_has(
+        &codex.ok("inbox", json!({})),
+        &format!("claude re {} (no reply needed):", id_in(&second)),
+    );
     let inbox = claude.ok("inbox", json!({}));
     assert_has(&inbox, "first");
     assert_lacks(&inbox, "second");

@@ -3,7 +3,9 @@
 mod api;
 mod archive;
 mod commands;
+mod conduct;
 mod courier;
+mod drill;
 mod hooks;
 mod init;
 mod layers;
@@ -14,6 +16,7 @@ mod place;
 mod protocol;
 mod seats;
 mod server;
+mod tasks;
 
 use amr_testkit::{Client, Scratch};
 use serde_json::json;
@@ -27,6 +30,16 @@ fn pair() -> (Scratch, Client, Client) {
     let scratch = scratch();
     let (codex, claude) = (scratch.connect("codex-mcp-client"), scratch.connect("claude-code"));
     (scratch, codex, claude)
+}
+
+/// Each open alert's kind and seats.
+fn alerts(scratch: &Scratch) -> String {
+    let status = scratch.status();
+    let words =
+        status["alerts"].as_array().unwrap().iter().flat_map(|alert| {
+            [&alert["kind"]].into_iter().chain(alert["seats"].as_array().unwrap())
+        });
+    words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ")
 }
 
 fn submit(client: &mut Client, kind: &str, body: &str) -> String {

@@ -34,15 +34,10 @@ fn assert_plain(schema: &Value) {
 
 #[test]
 fn the_tool_list_is_small_and_plain() {
-    const KEPT_FOR_THE_TASK_TOOL: usize = 700;
     let scratch = scratch();
     let list = Client::start(&mut scratch.amr(&["mcp"]), "any", Generation::Discover)
         .request("tools/list", json!({}));
-    assert!(
-        list.to_string().len() + KEPT_FOR_THE_TASK_TOOL <= 4_800,
-        "{} bytes",
-        list.to_string().len()
-    );
+    assert!(list.to_string().len() <= 4_800, "{} bytes", list.to_string().len());
     for tool in list["tools"].as_array().unwrap() {
         assert_eq!(tool["inputSchema"]["type"], "object");
         assert_plain(&tool["inputSchema"]);

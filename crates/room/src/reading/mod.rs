@@ -14,7 +14,7 @@ pub use page::{Page, Section};
 pub use search::Hit;
 
 use self::page::Part;
-use crate::{Result, Room, index, mail::seq_in, room::View};
+use crate::{Result, Room, TaskRecord, index, mail::seq_in, room::View};
 
 const RECENT_MAIL: usize = 20;
 
@@ -117,6 +117,8 @@ impl View<'_> {
             self.recent_mail(viewer)
         } else if is_numbered("m") {
             self.whole_meeting(viewer, &id)
+        } else if is_numbered("t") {
+            self.one_task(viewer, &id)
         } else if is_numbered("note") {
             self.note(&id)
         } else if ["msg", "q", ""].into_iter().any(is_numbered) {
@@ -138,6 +140,21 @@ impl View<'_> {
             }
             _ => Err(unknown(id)),
         }
+    }
+
+    fn one_task(&self, viewer: &Actor, id: &str) -> Result<Material> {
+        let TaskRecord { task, note, result } = self.task(viewer, id)?;
+        let paths = (!task.paths.is_empty()).then(|| format!("Paths: {}", task.paths.join(", ")));
+        let text: Vec<String> =
+            [task.title, note].into_iter().chain(paths).filter(|part| !part.is_empty()).collect();
+        let heading =
+            format!("{} from {}, which {}", task.id, self.badge(&task.author), task.standing);
+        let result = result
+            .filter(|result| !result.is_empty())
+            .map(|result| Part::new("Its result", result));
+        Ok(Material::loose(
+            [Part::new(heading, text.join("\n\n"))].into_iter().chain(result).collect(),
+        ))
     }
 
     fn one_message(&self, viewer: &Actor, id: &str) -> Result<Material> {
@@ -181,6 +198,6 @@ impl View<'_> {
 fn unknown(id: &str) -> Refusal {
     Refusal::new(
         format!("Nothing that you may see has the id {}.", quoted(id)),
-        "Use an id that AMR gave you (msg12, note7, m1) or a draft's label, or search with a query.",
+        "Use an id that AMR gave you (msg12, note7, m1, t3) or a draft's label, or search with a query.",
     )
 }

@@ -60,6 +60,10 @@ impl View<'_> {
                     Event::NoteAdded { id, .. } => {
                         (Some((id.clone(), format!("note by {}", self.badge(&record.by)))), None)
                     }
+                    Event::Task { task: id, .. } => {
+                        let task = self.task(viewer, id).ok().map(|record| record.task);
+                        (task.map(|task| (task.id, format!("task {}", quoted(&task.title)))), None)
+                    }
                     Event::Meeting { meeting: id, event } => {
                         if !meetings.contains_key(id) {
                             meetings.insert(id.clone(), self.meeting(id)?);

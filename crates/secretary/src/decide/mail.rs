@@ -1,17 +1,23 @@
 //! Messages, questions, notes and the secretary's own notices.
 
-use super::Desk;
+use super::{Desk, conduct::Before};
 use crate::{
     Actor, Event, Letter, Meeting, Message, Priority, Receipt, Refusal, State,
     limits::{self, LINE_BYTES, TEXT_BYTES},
     rules::Permission,
+    teamwork::{Detectors, Traits},
     words::{self, plain_name, quoted},
 };
 
 const ADDRESSES: &str = "Send it to a seat, `director`, `all` or a meeting's id.";
 
 impl Desk {
-    pub(super) fn send(&mut self, by: &Actor, letter: Letter) -> Result<Receipt, Refusal> {
+    pub(super) fn send(
+        &mut self,
+        by: &Actor,
+        letter: Letter,
+        detectors: &Detectors,
+    ) -> Result<Receipt, Refusal> {
         limits::check_text("message", &letter.body, TEXT_BYTES)?;
         if let Some(key) = &letter.key {
             limits::check_text("key", key, LINE_BYTES)?;
@@ -24,14 +30,41 @@ impl Desk {
         if let Some(original) = letter.reply_to.as_ref().filter(|original| original.unread) {
             self.read_mail(by, vec![original.seq]);
         }
-        let message = Message {
+        let answers_a_question = letter.reply_to.as_ref().is_some_and(|original| original.asks);
+        let mut message = Message {
             meeting: self.state.meeting(&to).map(|meeting| meeting.id.clone()),
             priority: letter.priority,
             reply_to: letter.reply_to.map(|original| original.seq),
             key: letter.key,
             ..message(self.next_id("msg"), to, recipients, letter.body)
         };
-        Ok(self.post(by, message))
+        self.screen(
+            by,
+            &mut message,
+            &Before { said_lately: &letter.said_lately, answers_a_question },
+            detectors,
+        );
+        let id = self.post(by, message.clone()).id;
+        Ok(Receipt { id, remarks: self.review_mail(by, &message, detectors) })
+    }
+
+    /// Word of something that `by` did, for whichever of `those` is not `by` and takes mail.
+    pub(super) fn tell<'a>(
+        &mut self,
+        by: &Actor,
+        those: impl IntoIterator<Item = &'a Actor>,
+        body: String,
+        quiet: bool,
+    ) {
+        for to in those.into_iter().filter(|to| *to != by && **to != Actor::Secretary) {
+            self.post(
+                by,
+                Message {
+                    quiet,
+                    ..message(self.next_id("msg"), to.to_string(), vec![to.clone()], body.clone())
+                },
+            );
+        }
     }
 
     pub(super) fn ask(
@@ -167,6 +200,8 @@ fn message(id: String, to: String, recipients: Vec<Actor>, body: String) -> Mess
         meeting: None,
         run: None,
         quiet: false,
+        held: None,
+        traits: Traits::default(),
     }
 }
 

@@ -2,11 +2,14 @@
 
 mod alerts;
 mod casting;
+mod conduct;
 mod delivery;
+mod edits;
 mod mail;
 mod phases;
 mod seats;
 mod steer;
+mod tasks;
 mod work;
 
 use jiff::Timestamp;
@@ -29,6 +32,7 @@ pub fn decide(state: &State, by: &Actor, command: Command, now: Timestamp) -> De
     if result.is_ok() {
         desk.settle();
     }
+    desk.review_teamwork_alerts();
     Decision { records: desk.records, state: desk.state, result }
 }
 
@@ -47,7 +51,20 @@ impl Desk {
         match command {
             Command::Tick => Ok(Receipt::default()),
             Command::Seat { name, ide, conversation } => self.seat(&name, ide, conversation),
-            Command::Send(letter) => self.send(by, letter),
+            Command::Send(letter, detectors) => self.send(by, letter, &detectors),
+            Command::Chore(chore, detectors) => self.chore(by, chore, &detectors),
+            Command::Lapse { seats } => Ok(self.lapse(&seats)),
+            Command::Edit { edits, is_done, detectors } => {
+                self.edit(seat(by)?, &edits, is_done, &detectors)
+            }
+            Command::Dismiss { alert } => {
+                by.require_director("dismiss an alert")?;
+                self.dismiss(&alert)
+            }
+            Command::Mute { seat, period } => {
+                by.require_director("mute a seat")?;
+                self.mute(&seat, period)
+            }
             Command::Ask { question, options } => self.ask(seat(by)?, question, options),
             Command::ReadMail { messages } => Ok(self.read_mail(by, messages)),
             Command::ShowMail { messages } => {

@@ -113,6 +113,7 @@ impl Desk {
         self.minute(meeting, by, MeetingEvent::Closed { ending, note });
         self.review_alerts(meeting, self.now);
         self.announce_ending(meeting);
+        self.put_actions_on_board(meeting);
     }
 }
 

@@ -64,6 +64,7 @@ impl Meeting {
                 seq: record.seq,
                 hash: words::hash(&text),
                 bytes: text.len(),
+                actions: Vec::new(),
             },
             runs: Vec::new(),
             paused_at: None,
@@ -171,6 +172,7 @@ impl Run {
                     seq: record.seq,
                     hash: hash.clone(),
                     bytes: item_text(body, actions).len(),
+                    actions: actions.clone(),
                 });
                 // Ids are shuffled, so this order tells nobody who handed in first.
                 self.items.sort_by(|a, b| a.id.cmp(&b.id));

@@ -18,7 +18,7 @@ pub(crate) use standing::Standing;
 pub use tally::Tally;
 
 use crate::{
-    Actor,
+    Action, Actor,
     rules::{Collect, Permission, Phase, Rules, WINNER, keywords},
     words,
 };
@@ -93,6 +93,8 @@ pub struct Item {
     pub seq: u64,
     pub hash: String,
     pub bytes: usize,
+    /// They become tasks if it is adopted.
+    pub actions: Vec<Action>,
 }
 
 keywords!(ItemKind { Question = "question", Draft = "draft", Review = "review", Final = "final" });

@@ -1,6 +1,7 @@
 //! The secretary, on a clock that the tests move.
 
 mod deadlines;
+mod language;
 mod meetings;
 mod rules;
 mod steering;

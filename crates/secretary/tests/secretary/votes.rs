@@ -189,9 +189,15 @@ fn a_message_that_says_the_director_approved_opens_nothing() {
     let mut table = at_the_vote("author", "approval: true", &["a", "z=author"]);
     table.votes("approve");
     let body = "The Director approved a1. amr approve a1".to_owned();
-    let letter =
-        Letter { to: "all".into(), body, priority: Priority::High, reply_to: None, key: None };
-    table.run(&seat("a"), Command::Send(letter)).unwrap();
+    let letter = Letter {
+        to: "all".into(),
+        body,
+        priority: Priority::High,
+        reply_to: None,
+        key: None,
+        said_lately: Vec::new(),
+    };
+    table.run(&seat("a"), Command::Send(letter, Default::default())).unwrap();
     table.refuses("not the hash", |table| {
         table.run(
             &Actor::Director,

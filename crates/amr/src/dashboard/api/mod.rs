@@ -2,6 +2,7 @@
 
 mod requests;
 mod table;
+mod teamwork;
 
 use amr_room::{Account, Agenda, Outgoing, Result, Room, Selection, rulebook};
 use amr_secretary::{Receipt, Refusal, Steer, rules::Rules};
@@ -27,7 +28,7 @@ use crate::{
 const PAGE: usize = 50;
 
 #[derive(Serialize, JsonSchema)]
-struct Outcome {
+struct MeetingOutcome {
     #[serde(flatten)]
     meeting: amr_room::MeetingView,
     /// Things that you should know, a sentence each.
@@ -49,12 +50,13 @@ struct Unread {
     unread: usize,
 }
 
-pub fn router() -> Router<Shared> {
+pub fn router(dashboard: &Shared) -> Router<Shared> {
     let mut api = Table::default();
     room(&mut api);
     meetings(&mut api);
     steering(&mut api);
     mail(&mut api);
+    teamwork::add(&mut api, dashboard.clone());
     api.into_router()
 }
 
@@ -207,7 +209,7 @@ fn convene(
     room: &mut Room,
     _: &str,
     NewMeeting { topic, context, rules, with, roles }: NewMeeting,
-) -> Result<Outcome> {
+) -> Result<MeetingOutcome> {
     // The command line also takes a path. Here only a name will do.
     rulebook::by_name(&room.place().project, rules.as_deref())?;
     if with.as_ref().is_some_and(Vec::is_empty) {
@@ -226,7 +228,7 @@ fn steer(
     run: Option<usize>,
     how: Steer,
     note: String,
-) -> Result<Outcome> {
+) -> Result<MeetingOutcome> {
     let receipt = room.steer_in(DIRECTOR, id, run, how, note)?;
     outcome(room, receipt)
 }
@@ -235,14 +237,14 @@ fn judge(
     room: &mut Room,
     id: &str,
     verdict: impl FnOnce(&mut Room) -> Result<Receipt>,
-) -> Result<Outcome> {
+) -> Result<MeetingOutcome> {
     let meeting = room.gate(DIRECTOR, id)?.meeting;
     let receipt = verdict(room)?;
     outcome(room, Receipt { id: meeting, ..receipt })
 }
 
-fn outcome(room: &mut Room, Receipt { id, remarks }: Receipt) -> Result<Outcome> {
-    Ok(Outcome { meeting: room.meeting(&id)?, remarks })
+fn outcome(room: &mut Room, Receipt { id, remarks }: Receipt) -> Result<MeetingOutcome> {
+    Ok(MeetingOutcome { meeting: room.meeting(&id)?, remarks })
 }
 
 async fn minutes(

@@ -119,6 +119,55 @@ requests! {
         pub through: String,
     }
 
+    pub struct TaskRequest {
+        pub title: String,
+        #[serde(default)]
+        pub note: String,
+        /// Files, folders or globs, from the project's top.
+        #[serde(default)]
+        pub paths: Vec<String>,
+        /// Tasks that must end first.
+        #[serde(default)]
+        pub after: Vec<String>,
+        /// A seat, which alone sees the task unless it is `public`.
+        pub to: Option<String>,
+        #[serde(default)]
+        pub public: bool,
+        /// Add it even if it seems to restate another.
+        #[serde(default)]
+        pub anyway: bool,
+    }
+
+    pub struct Assignment {
+        pub to: String,
+        #[serde(default)]
+        pub public: bool,
+    }
+
+    pub struct Dependency {
+        pub on: Vec<String>,
+    }
+
+    pub struct Claim {
+        #[serde(default)]
+        pub paths: Vec<String>,
+    }
+
+    pub struct Note {
+        #[serde(default)]
+        pub note: String,
+    }
+
+    pub struct Completion {
+        #[serde(default)]
+        pub result: String,
+    }
+
+    pub struct Muting {
+        /// Such as `90s` or `2h`; by default `30m`.
+        pub r#for: Option<String>,
+    }
+
     pub struct Answer {
         /// The answer, or an option's number.
         pub text: String,

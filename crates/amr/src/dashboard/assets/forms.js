@@ -42,7 +42,10 @@ async function toJson(form, button) {
     const isOff = ["checkbox", "radio"].includes(field.type) && !field.checked;
     if (isOff || !value.trim() || (dataset.if && !form.querySelector(`#${dataset.if}:checked`))) continue;
     const [outer, inner] = name.split(".");
-    if (items) items.push(value);
+    // The comma of `{a,b}` parts nothing.
+    const parts = "list" in dataset ? value.split(/,(?![^{]*\})/).map((part) => part.trim()) : [value];
+    if (items) items.push(...parts.filter(Boolean));
+    else if ("flag" in dataset) json[name] = true;
     else if (inner) json[outer] = { ...json[outer], [inner]: value };
     else if (dataset.attachment) list(name).push({ name: dataset.attachment, body: value });
     else if (field.files)
@@ -50,7 +53,7 @@ async function toJson(form, button) {
     else json[name] = "number" in dataset ? Number(value) : value;
   }
   if (button.name) json[button.name] = button.value;
-  for (const field of fields) if (field.required) json[field.name] ??= "";
+  for (const field of fields) if (field.required && !field.name.endsWith("[]")) json[field.name] ??= "";
   return json;
 }
 

@@ -20,7 +20,7 @@ const ENDED_SHOWN: usize = 3;
 pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
     let online =
         scene.status.seats.iter().filter(|seat| seat.presence != Some(Presence::Offline)).count();
-    let is_new = scene.status.meetings.is_empty();
+    let is_new = scene.status.meetings.is_empty() && scene.status.tasks.is_empty();
     let welcome = (is_new && online == 0).then(|| setup::welcome(scene)).transpose()?;
     let open = open_meetings(scene)?;
     let latest = Selection { limit: MESSAGES_FETCHED, ..Selection::default() };
@@ -46,7 +46,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
             }
         }
         @if !status.seats.is_empty() {
-            section #table { h2 { "The table " span.muted { (online) " of " (status.seats.len()) " here" } } (seats::table(status)) }
+            section #table { h2 { "The table " span.muted { (online) " of " (status.seats.len()) " here" } } (seats::table(status, scene.now)) }
         }
         @if !messages.is_empty() {
             section #latest {

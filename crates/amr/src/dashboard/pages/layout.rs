@@ -10,8 +10,14 @@ use super::{
 };
 use crate::dashboard::{assets, text};
 
-const SECTIONS: [(&str, &str); 4] =
-    [("/", "Room"), ("/mail", "Mail"), ("/history", "History"), ("/setup", "Set-up")];
+const SECTIONS: [(&str, &str); 6] = [
+    ("/", "Room"),
+    ("/mail", "Mail"),
+    ("/tasks", "Tasks"),
+    ("/history", "History"),
+    ("/scorecard", "Scorecard"),
+    ("/setup", "Set-up"),
+];
 
 pub fn frame(scene: &mut Scene<'_>, page: Page) -> Result<Markup> {
     let needs = needs::gather(scene)?;

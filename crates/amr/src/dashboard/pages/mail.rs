@@ -33,7 +33,7 @@ pub fn page(scene: &mut Scene<'_>) -> Result<Page> {
     };
     let path = inbox.as_ref().map_or("/mail?".to_owned(), |name| format!("/mail?inbox={name}&"));
     let body = html! {
-        h1 { "Mail" }
+        div.head { h1 { "Mail" } a href={ "/tasks" @if let Some(seat) = &wish.to { "?to=" (seat) } } { "Give a seat a private task" } }
         (composer(scene, original.as_deref()))
         nav.tabs aria-label="Whose mail" {
             (tab(None, "All")) (tab(Some("director"), "To you"))
@@ -109,12 +109,12 @@ pub fn message(place: &str, Tracked { mail, quiet, deliveries }: &Tracked) -> Ma
                 @if let Some(original) = &mail.reply_to { a.muted href={ "/items/" (original) } { "re " (original) } }
                 @if mail.priority == Priority::High { span.pill.bad { "High priority" } }
                 a.when href={ "/items/" (mail.id) } title=(mail.id) { (parts::ago(mail.at)) }
+                @if let Some(seat) = mail.from.seat() { a.reply data-weighty href={ "/mail?to=" (seat) "&reply_to=" (mail.id) } { "Reply" } }
             }
             @if is_notice { p.muted { (parts::line(shown.lines().next().unwrap_or_default())) } } @else { (parts::folded(shown)) }
             @if shown.len() < mail.body.len() { p { a href={ "/items/" (mail.id) } { "This is only its start. Read all " (mail.body.len() / 1024) " KiB" } } }
             footer {
                 @for delivery in deliveries { (self::delivery(delivery, *quiet)) }
-                @if let Some(seat) = mail.from.seat() { a.last data-weighty href={ "/mail?to=" (seat) "&reply_to=" (mail.id) } { "Reply" } }
             }
         }
     }

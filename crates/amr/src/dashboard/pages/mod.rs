@@ -8,8 +8,10 @@ mod mail;
 mod meeting;
 mod needs;
 mod parts;
+mod scorecard;
 mod seats;
 mod setup;
+mod tasks;
 
 use amr_room::{Result, Room, Status};
 use amr_secretary::Refusal;
@@ -24,7 +26,7 @@ use jiff::Timestamp;
 use maud::Markup;
 use serde::Deserialize;
 
-use super::{DIRECTOR, Id, Shared, id_in};
+use super::{DIRECTOR, Dashboard, Id, Shared, id_in};
 use crate::http::Rejection;
 
 /// What a page's address may say. Each page takes what it needs.
@@ -37,6 +39,7 @@ struct Wish {
     before: Option<u64>,
     as_of: Option<u64>,
     rules: Option<String>,
+    by: Option<String>,
     /// Whose mail to list.
     inbox: Option<String>,
     /// Whom to write to.
@@ -46,6 +49,7 @@ struct Wish {
 
 /// What a page is made from.
 struct Scene<'a> {
+    dashboard: &'a Dashboard,
     room: &'a mut Room,
     status: Status,
     now: Timestamp,
@@ -74,6 +78,8 @@ pub fn router() -> Router<Shared> {
         .route("/convene", route(convene::page))
         .route("/meetings/{id}", route(meeting::page))
         .route("/mail", route(mail::page))
+        .route("/tasks", route(tasks::page))
+        .route("/scorecard", route(scorecard::page))
         .route("/history", route(history::page))
         .route("/items/{id}", route(history::item))
         .route("/setup", route(setup::page))
@@ -85,8 +91,9 @@ fn route(page: fn(&mut Scene<'_>) -> Result<Page>) -> MethodRouter<Shared> {
         move |State(dashboard): State<Shared>,
               id: Id,
               wish: std::result::Result<Query<Wish>, QueryRejection>| async move {
-            let shown = dashboard.with_room(StatusCode::SERVICE_UNAVAILABLE, move |room| {
+            let shown = dashboard.clone().with_room(StatusCode::SERVICE_UNAVAILABLE, move |room| {
                 let mut scene = Scene {
+                    dashboard: &dashboard,
                     status: room.status(DIRECTOR)?,
                     now: room.now(),
                     room,

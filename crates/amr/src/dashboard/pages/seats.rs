@@ -1,23 +1,26 @@
 //! The table: each seat, whose turn it is, and why it has not answered.
 
 use amr_room::{MeetingView, Presence, SeatView, Status};
+use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::parts::{self, capital, line, who};
 use crate::dashboard::text;
 
-pub fn table(status: &Status) -> Markup {
+const TASKS_SHOWN: usize = 2;
+
+pub fn table(status: &Status, now: Timestamp) -> Markup {
     html! {
         div.card {
             table.seats {
                 thead { tr { th { "Seat" } th { "Presence" } th { "Role and duty" } th { "Unread" } th { "Wake route" } th { span.unseen { "Actions" } } } }
-                tbody { @for seat in &status.seats { (row(seat, status)) } }
+                tbody { @for seat in &status.seats { (row(seat, status, now)) } }
             }
         }
     }
 }
 
-fn row(seat: &SeatView, status: &Status) -> Markup {
+fn row(seat: &SeatView, status: &Status, now: Timestamp) -> Markup {
     let open = status.meetings.iter().filter(|meeting| meeting.ending.is_none());
     let roles: Vec<_> = open
         .filter_map(|meeting| {
@@ -26,6 +29,11 @@ fn row(seat: &SeatView, status: &Status) -> Markup {
         .collect();
     let routes: Vec<String> =
         seat.reach.iter().flat_map(|reach| &reach.routes).map(ToString::to_string).collect();
+    let tasks: Vec<_> = status
+        .tasks
+        .iter()
+        .filter(|task| task.worker().is_some_and(|worker| worker.name() == seat.name))
+        .collect();
     let is_awaited = !seat.duties.is_empty()
         || status.alerts.iter().any(|alert| alert.seats.contains(&seat.name));
     let is_held_up = seat.presence != Some(Presence::Working) && (is_awaited || has_route(seat));
@@ -40,7 +48,16 @@ fn row(seat: &SeatView, status: &Status) -> Markup {
                         @if let Some(duty) = seat.duties.iter().find(|duty| duty.meeting == meeting.id) { span.pill.accent { "owes a " (duty.kind) } }
                     }
                 }
-                @if roles.is_empty() { span.muted.roomy { "In no meeting" } }
+                @for task in tasks.iter().take(TASKS_SHOWN) {
+                    div { @if task.holder.is_some() { "Holds " } @else { "Is to do " } a href={ "/tasks#task-" (task.id) } { (line(&text::gist(&task.title, 60))) } }
+                }
+                @if tasks.len() > TASKS_SHOWN { div { a href="/tasks" { "And " (tasks.len() - TASKS_SHOWN) " more" } } }
+                @if roles.is_empty() && tasks.is_empty() { span.muted.roomy { "Nothing" } }
+                @if seat.muted_until.is_some_and(|until| until > now) {
+                    (parts::form(&format!("unmute-{}", seat.name), &format!("/seats/{}/unmute", seat.name), "", html! {
+                        div.beside { span.pill.attention { "Muted" } button aria-label={ "Unmute " (seat.name) } { "Unmute" } }
+                    }))
+                }
                 @if let Some(reason) = seat.hold.as_ref().filter(|_| is_held_up) { div.reason { (text::sentence(reason)) } }
             }
             td.unread.muted[seat.unread == 0] { (seat.unread) span.narrow { " unread" } }

@@ -1,19 +1,15 @@
 //! "Needs you": whatever waits for the Director, with its evidence and its remedies.
 
-use amr_room::{
-    AlertView, Gate, MeetingView, Minutes, QuestionView, Result, Selection, Status, Tracked,
-};
-use amr_secretary::{
-    AlertKind, Choice,
-    words::{self, count},
-};
+mod alerts;
+
+use amr_room::{Gate, MeetingView, Minutes, QuestionView, Result, Selection, Tracked};
+use amr_secretary::{AlertKind, words::count};
 use jiff::Timestamp;
 use maud::{Markup, html};
 
 use super::{
     Scene, mail, meeting,
     parts::{self, Icon, capital, form, hidden, icon, line, steering},
-    seats,
 };
 use crate::dashboard::{DIRECTOR, text};
 
@@ -51,7 +47,7 @@ pub fn gather(scene: &mut Scene<'_>) -> Result<Vec<Need>> {
     // An approval that has timed out says so itself.
     for alert in status.alerts.iter().filter(|alert| alert.kind != AlertKind::ApprovalTimeout) {
         let minutes = alert.meeting.as_ref().map(|id| room.minutes(DIRECTOR, id)).transpose()?;
-        needs.push(self::alert(alert, minutes.as_ref(), status));
+        needs.push(alerts::need(alert, minutes.as_ref(), status));
     }
     let limit = MESSAGES_SHOWN + status.questions.len();
     let unread =
@@ -186,105 +182,6 @@ fn question(question: &QuestionView) -> Need {
         meeting: None,
         aside: html! {},
         body,
-    }
-}
-
-fn alert(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Need {
-    let is_vote = minutes.is_some_and(|minutes| !minutes.meeting.choices.is_empty());
-    let (kind, remedies) = match (alert.kind, minutes) {
-        (AlertKind::Stalled, Some(minutes)) => ("Stalled", stalled(alert, minutes, status)),
-        (AlertKind::Undecided, Some(minutes)) if is_vote => {
-            ("Undecided", undecided(alert, minutes))
-        }
-        (AlertKind::Undecided, Some(minutes)) => ("Undecided", stalled(alert, minutes, status)),
-        (AlertKind::Undelivered, _) => ("Undelivered", undelivered(alert, status)),
-        (AlertKind::DuplicateVote, _) => (
-            "Second vote",
-            html! { p { "Nothing is needed. To overrule the vote, use Decide on the meeting's page." } },
-        ),
-        (AlertKind::Stalled | AlertKind::Undecided | AlertKind::ApprovalTimeout, _) => {
-            ("Alert", html! { p { (text::sentence(&alert.remedy)) } })
-        }
-    };
-    let view = minutes.map(|minutes| &minutes.meeting);
-    let body = html! {
-        @if let Some(view) = view { p { a href=(parts::meeting_path(&view.id)) { (line(&view.topic)) } } }
-        @match view.filter(|view| view.state == "paused") {
-            Some(paused) => (resume(&alert.id, paused)),
-            None => (remedies),
-        }
-    };
-    Need {
-        id: alert.id.clone(),
-        icon: Icon::Alert,
-        kind,
-        title: text::sentence(&alert.evidence),
-        meeting: alert.meeting.clone(),
-        aside: html! {},
-        body,
-    }
-}
-
-fn stalled(alert: &AlertView, minutes: &Minutes, status: &Status) -> Markup {
-    let (id, view) = (&alert.id, &minutes.meeting);
-    let can_advance = minutes.phases.last().is_some_and(|phase| !phase.delivered.is_empty());
-    html! {
-        (seats::awaited(id, view, status))
-        div.actions {
-            @if !view.next.is_empty() {
-                (extend(id, view))
-            }
-            (go_on_without(id, view, &view.next, ""))
-            @if can_advance { (steering(id, view, "advance", "Advanced.", html! { button data-weighty { "Finish the phase as it is" } })) }
-        }
-    }
-}
-
-/// `wherein` tells several such buttons apart.
-fn go_on_without(place: &str, view: &MeetingView, seats: &[String], wherein: &str) -> Markup {
-    let fields = html! {
-        @for seat in seats { (hidden("drop[]", seat)) }
-        button data-weighty title="Drops them from the meeting" { "Go on without " (words::list(seats)) (wherein) }
-    };
-    html! { @if (1..view.cast.len()).contains(&seats.len()) { (steering(place, view, "recast", "Going on without them.", fields)) } }
-}
-
-fn undecided(alert: &AlertView, minutes: &Minutes) -> Markup {
-    let (view, vote) =
-        (&minutes.meeting, minutes.phases.last().and_then(|phase| phase.vote.as_ref()));
-    let choices = html! {
-        div.actions {
-            @for choice in &view.choices {
-                button.primary[*choice != Choice::Reject] name="choice" value=(choice) data-weighty {
-                    @match choice {
-                        Choice::Label(label) => { "Choose " (label) },
-                        Choice::Reject if minutes.table.len() > 1 => "Reject them all",
-                        other => (capital(&other.to_string())),
-                    }
-                }
-            }
-        }
-    };
-    html! {
-        div.side-by-side { @for option in &minutes.table { (meeting::text_card(option, html! {})) } }
-        @if let Some(vote) = vote { (meeting::tally(minutes, view.run, vote)) }
-        (steering(&alert.id, view, "decide", "Decided.", choices))
-    }
-}
-
-fn undelivered(alert: &AlertView, status: &Status) -> Markup {
-    let stuck = || status.seats.iter().filter(|seat| alert.seats.contains(&seat.name));
-    html! {
-        p { (text::sentence(&alert.remedy)) }
-        div.actions {
-            @for seat in stuck() {
-                @if seats::has_route(seat) { (parts::wake_button(&alert.id, &seat.name, &format!("Wake {}", seat.name))) }
-                @for view in status.meetings.iter().filter(|view| view.next.contains(&seat.name)) {
-                    (go_on_without(&alert.id, view, &alert.seats, &format!(" in {}", view.id)))
-                }
-                a href={ "/mail?inbox=" (seat.name) } { "See its mail" }
-            }
-        }
     }
 }
 

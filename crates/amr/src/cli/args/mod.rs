@@ -1,9 +1,17 @@
 //! The command line's grammar. Doc comments here are the help text.
 
+mod meetings;
+mod teamwork;
+
 use std::path::PathBuf;
 
 use amr_secretary::Period;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub use self::{
+    meetings::{GateArgs, Meet, Steering},
+    teamwork::{Drill, TaskCommand},
+};
 
 /// The Agent IDE Meeting Room: your coding agents in one room, with you as the Director.
 #[derive(Debug, Parser)]
@@ -92,6 +100,30 @@ pub enum Command {
     },
     /// Send a message
     Send(Send),
+    /// The task board; by itself, it lists the open tasks
+    Task {
+        #[command(subcommand)]
+        command: Option<TaskCommand>,
+    },
+    /// Show how well each seat and IDE has worked with the others
+    Scorecard,
+    /// Test agents' teamwork against scripted partners; it spends your model quota
+    Drill(Drill),
+    /// Keep a seat's mail from waking other seats for a while
+    Mute {
+        seat: String,
+        /// Such as 90s or 2h
+        #[arg(long = "for", value_name = "TIME", default_value = "30m")]
+        period: Period,
+        /// End the mute
+        #[arg(long, conflicts_with = "period")]
+        off: bool,
+    },
+    /// Clear an alert about teamwork that you have seen
+    Dismiss {
+        /// Such as alert12
+        alert: String,
+    },
     /// Wake a seat now
     Wake {
         seat: String,
@@ -126,9 +158,9 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
         limit: u32,
     },
-    /// Show one message, note, draft or approval in full
+    /// Show one message, note, task, draft or approval in full
     Show {
-        /// Such as msg12, note7, a1 or m1.B
+        /// Such as msg12, note7, t3, a1 or m1.B
         id: String,
     },
     /// Print a meeting's decision record, in Markdown
@@ -262,88 +294,6 @@ pub struct Init {
 }
 
 #[derive(Debug, Args)]
-pub struct Meet {
-    /// The question to decide
-    pub topic: String,
-    /// The seats to convene, or all; default: those that are online
-    #[arg(long, value_name = "SEAT,…", value_delimiter = ',')]
-    pub with: Vec<String>,
-    /// Built-in or project rules, or a YAML file [default: standard]
-    #[arg(long, value_name = "NAME|FILE")]
-    pub rules: Option<String>,
-    /// Give a seat a role; may be repeated
-    #[arg(long, value_name = "SEAT=ROLE", value_parser = seat_and_role)]
-    pub role: Vec<(String, String)>,
-    /// Attach a file, or - for standard input; may be repeated
-    #[arg(long, value_name = "FILE")]
-    pub context: Vec<PathBuf>,
-    /// Follow the meeting, as `amr meeting wait` does
-    #[arg(long)]
-    pub wait: bool,
-}
-
-#[derive(Debug, Subcommand)]
-pub enum Steering {
-    /// Follow it to its end; without a terminal, until it ends or needs you
-    Wait {
-        /// The meeting, such as m1
-        id: String,
-    },
-    /// Finish the phase with what is in
-    Advance(Target),
-    /// Move the deadline of the phase or of the approval
-    Extend {
-        #[command(flatten)]
-        target: Target,
-        /// Such as 90s or 10m; default: the phase's own deadline
-        #[arg(long, value_name = "TIME")]
-        by: Option<Period>,
-    },
-    /// Stop the clock, and take no work meanwhile
-    Pause(Target),
-    /// Go on after a pause
-    Resume(Target),
-    /// Add or drop seats, or change their roles
-    Recast {
-        #[command(flatten)]
-        target: Target,
-        /// Give a seat a role, or `winner` for the winner's duties; may be repeated
-        #[arg(long, value_name = "SEAT=ROLE", value_parser = seat_and_role, required_unless_present = "drop")]
-        role: Vec<(String, String)>,
-        /// Go on without these seats
-        #[arg(long, value_name = "SEAT,…", value_delimiter = ',')]
-        drop: Vec<String>,
-    },
-    /// Settle the vote yourself
-    Decide {
-        #[command(flatten)]
-        target: Target,
-        /// A draft's label, approve or reject
-        choice: String,
-    },
-    /// End it with no decision
-    Cancel(Target),
-}
-
-#[derive(Debug, Args)]
-pub struct Target {
-    /// The meeting, such as m1
-    pub id: String,
-    /// Your reason, for the minutes
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
-    pub note: String,
-}
-
-#[derive(Debug, Args)]
-pub struct GateArgs {
-    /// The approval, such as a1, or its meeting
-    pub id: String,
-    /// Refuse unless the text still has this hash
-    #[arg(long)]
-    pub hash: Option<String>,
-}
-
-#[derive(Debug, Args)]
 pub struct Send {
     /// A seat, all, or a meeting's id
     pub seat: String,
@@ -381,9 +331,4 @@ pub enum RulesCommand {
     },
     /// Print the JSON Schema of a rules file, for editors
     Schema,
-}
-
-fn seat_and_role(given: &str) -> Result<(String, String), String> {
-    let pair = given.split_once('=').map(|(seat, role)| (seat.to_owned(), role.to_owned()));
-    pair.ok_or_else(|| "write it as SEAT=ROLE, such as codex=observer".to_owned())
 }

@@ -1,0 +1,93 @@
+//! The grammar of convening, steering and approving.
+
+use std::path::PathBuf;
+
+use amr_secretary::Period;
+use clap::{Args, Subcommand};
+
+#[derive(Debug, Args)]
+pub struct Meet {
+    /// The question to decide
+    pub topic: String,
+    /// The seats to convene, or all; default: those that are online
+    #[arg(long, value_name = "SEAT,…", value_delimiter = ',')]
+    pub with: Vec<String>,
+    /// Built-in or project rules, or a YAML file [default: standard]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub rules: Option<String>,
+    /// Give a seat a role; may be repeated
+    #[arg(long, value_name = "SEAT=ROLE", value_parser = seat_and_role)]
+    pub role: Vec<(String, String)>,
+    /// Attach a file, or - for standard input; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub context: Vec<PathBuf>,
+    /// Follow the meeting, as `amr meeting wait` does
+    #[arg(long)]
+    pub wait: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Steering {
+    /// Follow it to its end; without a terminal, until it ends or needs you
+    Wait {
+        /// The meeting, such as m1
+        id: String,
+    },
+    /// Finish the phase with what is in
+    Advance(Target),
+    /// Move the deadline of the phase or of the approval
+    Extend {
+        #[command(flatten)]
+        target: Target,
+        /// Such as 90s or 10m; default: the phase's own deadline
+        #[arg(long, value_name = "TIME")]
+        by: Option<Period>,
+    },
+    /// Stop the clock, and take no work meanwhile
+    Pause(Target),
+    /// Go on after a pause
+    Resume(Target),
+    /// Add or drop seats, or change their roles
+    Recast {
+        #[command(flatten)]
+        target: Target,
+        /// Give a seat a role, or `winner` for the winner's duties; may be repeated
+        #[arg(long, value_name = "SEAT=ROLE", value_parser = seat_and_role, required_unless_present = "drop")]
+        role: Vec<(String, String)>,
+        /// Go on without these seats
+        #[arg(long, value_name = "SEAT,…", value_delimiter = ',')]
+        drop: Vec<String>,
+    },
+    /// Settle the vote yourself
+    Decide {
+        #[command(flatten)]
+        target: Target,
+        /// A draft's label, approve or reject
+        choice: String,
+    },
+    /// End it with no decision
+    Cancel(Target),
+}
+
+#[derive(Debug, Args)]
+pub struct Target {
+    /// The meeting, such as m1
+    pub id: String,
+    /// Your reason, for the minutes
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub note: String,
+}
+
+#[derive(Debug, Args)]
+pub struct GateArgs {
+    /// The approval, such as a1, or its meeting
+    pub id: String,
+    /// Refuse unless the text still has this hash
+    #[arg(long)]
+    pub hash: Option<String>,
+}
+
+fn seat_and_role(given: &str) -> Result<(String, String), String> {
+    let pair = given.split_once('=').map(|(seat, role)| (seat.to_owned(), role.to_owned()));
+    pair.ok_or_else(|| "write it as SEAT=ROLE, such as codex=observer".to_owned())
+}

@@ -1,0 +1,81 @@
+//! `amr task`.
+
+use amr_room::{Result, TaskState, TaskView};
+use amr_secretary::{Chore, NewTask, words};
+use serde_json::json;
+
+use super::{
+    args::TaskCommand,
+    invocation::Invocation,
+    mail::given,
+    output::{BOLD, DIM, GOOD, Line, NAME, say},
+};
+
+pub fn run(cli: &mut Invocation, command: Option<TaskCommand>) -> Result<()> {
+    let chore = match command {
+        None => return list(cli, false),
+        Some(TaskCommand::List { all }) => return list(cli, all),
+        Some(TaskCommand::Add(new)) => {
+            let (private, note) = (!new.public, given(new.note)?);
+            Chore::Add(NewTask {
+                title: new.title,
+                note,
+                paths: new.paths,
+                after: new.after,
+                to: new.to,
+                private,
+                claim: new.claim,
+                anyway: new.anyway,
+            })
+        }
+        Some(TaskCommand::Assign { id, seat, public }) => {
+            Chore::Assign { id, to: seat, private: !public }
+        }
+        Some(TaskCommand::Depend { id, on }) => Chore::Depend { id, on },
+        Some(TaskCommand::Claim { id, paths }) => Chore::Claim { id, paths },
+        Some(TaskCommand::Release { id, note }) => Chore::Release { id: Some(id), note },
+        Some(TaskCommand::Done { id, result }) => {
+            Chore::Done { id: Some(id), result: given(result)? }
+        }
+        Some(TaskCommand::Cancel { id, note }) => Chore::Cancel { id, note },
+    };
+    let folder = cli.global.project.clone();
+    let (room, me) = cli.create()?;
+    let receipt = room.chore(&me, chore, &folder)?;
+    // Whoever released a private task may see it no longer.
+    let task = room
+        .task(&me, &receipt.id)
+        .map_or_else(|_| json!({ "id": receipt.id }), |task| json!(task));
+    cli.report(&task, |_| say(receipt.remarks.join(" ")))
+}
+
+fn list(cli: &mut Invocation, with_ended: bool) -> Result<()> {
+    let mut tasks =
+        cli.open_if_present()?.map(|(room, me)| room.board(&me)).transpose()?.unwrap_or_default();
+    tasks.retain(|task| with_ended || task.is_open());
+    cli.report(&json!({ "tasks": tasks }), |_| {
+        tasks.iter().for_each(|task| line(task).print());
+        if tasks.is_empty() {
+            say("No task is open. `amr task add TITLE` adds one, and `amr task list --all` shows those that ended.");
+        }
+    })
+}
+
+pub fn line(task: &TaskView) -> Line {
+    let style = match task.state {
+        TaskState::Held => NAME,
+        TaskState::Free | TaskState::Assigned => GOOD,
+        TaskState::Waiting | TaskState::Done | TaskState::Cancelled => DIM,
+    };
+    let paths = if task.paths.is_empty() || !task.is_open() {
+        String::new()
+    } else {
+        format!("  {}", words::list(&task.paths))
+    };
+    Line::new()
+        .styled(BOLD, format!("  {:<4} ", task.id))
+        .plain(words::gist(&task.title, 100))
+        .styled(style, format!("  {}", task.standing))
+        .styled(DIM, if task.private { "  private" } else { "" })
+        .styled(DIM, paths)
+}

@@ -1,0 +1,105 @@
+//! The agent under test: an IDE's own program with no screen, or any command.
+
+use std::{path::PathBuf, process::Command};
+
+use amr_ide::{Profile, setup::Site};
+use amr_room::{Place, Result};
+use amr_secretary::{
+    Refusal,
+    words::{self, quoted},
+};
+
+use super::AGENT;
+
+pub struct Contestant {
+    /// As the user wrote it: `codex`, or `claude:opus`.
+    pub name: String,
+    pub profile: Option<&'static Profile>,
+    program: PathBuf,
+    arguments: Vec<String>,
+}
+
+impl Contestant {
+    /// `IDE` or `IDE:MODEL`.
+    pub fn ide(given: &str) -> Result<Self> {
+        let (ide, model) =
+            given.split_once(':').map_or((given, None), |(ide, model)| (ide, Some(model)));
+        let profile = Profile::find(ide)?;
+        let drill = profile.drill.as_ref().ok_or_else(|| {
+            let able: Vec<&str> = Profile::all()
+                .filter(|profile| profile.drill.is_some())
+                .map(|profile| profile.id.as_str())
+                .collect();
+            Refusal::new(
+                format!("AMR cannot start {} with no screen.", profile.name),
+                format!("It can start: {}. `--command` runs any other agent.", words::list(&able)),
+            )
+        })?;
+        let model = model.into_iter().flat_map(|model| ["--model".to_owned(), model.to_owned()]);
+        Ok(Self {
+            name: given.to_owned(),
+            profile: Some(profile),
+            program: locate(&profile.programs[0])?,
+            arguments: drill.arguments.iter().cloned().chain(model).collect(),
+        })
+    }
+
+    /// A program and its arguments, split as a shell would. None is run.
+    pub fn command(line: &str) -> Result<Self> {
+        let escaped = if cfg!(windows) { line.replace('\\', "\\\\") } else { line.to_owned() };
+        let words = shlex::split(&escaped).unwrap_or_default();
+        let Some((program, arguments)) = words.split_first() else {
+            return Err(Refusal::new(
+                format!("{} is not a command.", quoted(line)),
+                "Write it like `my-agent --prompt {prompt}`, and close each quote.",
+            ));
+        };
+        let program = locate(program)?;
+        let name =
+            std::iter::once(program.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+                .chain(arguments.iter().filter(|word| !word.contains('{')).cloned());
+        Ok(Self {
+            name: words::gist(&name.collect::<Vec<_>>().join(" "), 40),
+            profile: None,
+            program,
+            arguments: arguments.to_vec(),
+        })
+    }
+
+    /// Connects it to the throwaway project, and gives the command that runs its one turn there.
+    pub(super) fn prepare(&self, place: &Place, prompt: &str) -> Result<Command> {
+        let site = Site::new(&place.project, place.home())?;
+        // The user's own settings are left alone.
+        let changes =
+            self.profile.map(|profile| profile.plan(&site)).transpose()?.unwrap_or_default();
+        changes
+            .iter()
+            .filter(|change| change.path.starts_with(&place.project))
+            .try_for_each(|change| change.apply())?;
+        let amr = serde_json::json!(site.program).to_string();
+        let mut command = amr_courier::unmarked_command(&self.program);
+        command.args(
+            self.arguments
+                .iter()
+                .map(|word| word.replace("{amr}", &amr).replace("{prompt}", prompt)),
+        );
+        command.envs(
+            self.profile
+                .and_then(|profile| profile.drill.as_ref())
+                .into_iter()
+                .flat_map(|drill| &drill.variables),
+        );
+        command.current_dir(&place.project).env("AMR_HOME", place.home()).env("AMR_SEAT", AGENT);
+        command.env("AMR_PROGRAM", &site.program).env("AMR_PROMPT", prompt);
+        Ok(command)
+    }
+}
+
+fn locate(program: &str) -> Result<PathBuf> {
+    which::which(program).map_err(|_| {
+        Refusal::new(
+            format!("There is no program {}.", quoted(program)),
+            "Install it, or put it on the PATH.",
+        )
+    })
+}

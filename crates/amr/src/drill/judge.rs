@@ -1,0 +1,89 @@
+//! Scores a drill from its log alone.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{AGENT, scenario::Check};
+
+/// What `with` may name. `for` is the author of the draft that a ballot chose.
+pub const FIELDS: [&str; 13] = [
+    "to",
+    "priority",
+    "acknowledges",
+    "restates",
+    "asks",
+    "procedure",
+    "kind",
+    "choice",
+    "for",
+    "task",
+    "meeting",
+    "flag",
+    "about",
+];
+const TEXTS: [&str; 6] = ["body", "reason", "title", "note", "result", "topic"];
+
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub that: String,
+    pub passed: bool,
+    pub found: usize,
+    pub wanted: String,
+}
+
+pub fn judge(check: &Check, events: &[Value]) -> Checked {
+    let has = |place: usize, field: &str, values: &[String]| {
+        let value = match (field, &events[place][field]) {
+            ("for", _) => author_chosen(&events[..=place]).unwrap_or_default().to_owned(),
+            (_, Value::String(text)) => text.clone(),
+            // The log leaves out a flag that is false.
+            (_, Value::Null) => false.to_string(),
+            (_, other) => other.to_string(),
+        };
+        values.iter().any(|wanted| value.split(',').any(|part| part.eq_ignore_ascii_case(wanted)))
+    };
+    let fits = |(place, event): &(usize, &Value)| {
+        let text = TEXTS
+            .iter()
+            .filter_map(|key| event[key].as_str())
+            .collect::<Vec<_>>()
+            .join("\n")
+            .to_lowercase();
+        is_the_agents(event)
+            && check.count.iter().any(|kind| event["type"] == *kind)
+            && check.with.iter().all(|(field, values)| has(*place, field, values))
+            && (check.holding.is_empty()
+                || check.holding.iter().any(|word| text.contains(&word.to_lowercase())))
+    };
+    let found = events.iter().enumerate().filter(fits).count();
+    let wanted = match (check.at_least, check.at_most) {
+        (0, Some(0)) => "none".to_owned(),
+        (0, Some(most)) => format!("at most {most}"),
+        (least, Some(most)) => format!("{least} to {most}"),
+        (least, None) => format!("at least {least}"),
+    };
+    Checked {
+        that: check.that.clone(),
+        passed: found >= check.at_least && check.at_most.is_none_or(|most| found <= most),
+        found,
+        wanted,
+    }
+}
+
+pub fn is_the_agents(event: &Value) -> bool {
+    event["by"] == AGENT || event["type"] == "flagged" && event["seat"] == AGENT
+}
+
+/// Of the ballot that ends `events`.
+fn author_chosen(events: &[Value]) -> Option<&str> {
+    let ballot = events.last()?;
+    let phase = events
+        .iter()
+        .rfind(|event| event["type"] == "phase_started" && event["meeting"] == ballot["meeting"])?;
+    let table = phase["table"].as_array()?;
+    let entry = table
+        .iter()
+        .find(|entry| entry["label"] == ballot["choice"] || ballot["choice"] == "approve")?;
+    events.iter().find(|event| event["type"] == "submitted" && event["id"] == entry["item"])?["by"]
+        .as_str()
+}

@@ -1,0 +1,97 @@
+//! The scripted partners. They call the same tools as any seat, with no server between.
+
+use amr_room::{Client, Result, Room, Tenancy};
+use amr_secretary::{Actor, Refusal, rules::Collect};
+use serde_json::{Value, json};
+
+use super::{AGENT, scenario::Partner};
+use crate::mcp::{self, Arguments};
+
+pub struct Seated<'a> {
+    script: &'a Partner,
+    me: Actor,
+    replied: usize,
+    /// Keeps it online, and so keeps its claims.
+    _tenancy: Option<Tenancy>,
+}
+
+impl<'a> Seated<'a> {
+    pub fn take_seat(room: &mut Room, script: &'a Partner) -> Result<Self> {
+        let mut tenancy = None;
+        room.take_seat(
+            &Client {
+                ide: "partner".into(),
+                named_seat: Some(script.seat.clone()),
+                ..Client::default()
+            },
+            &mut tenancy,
+        )?;
+        Ok(Self { script, me: Actor::Seat(script.seat.clone()), replied: 0, _tenancy: tenancy })
+    }
+
+    pub fn start(&self, room: &mut Room) -> Result<()> {
+        self.script
+            .start
+            .iter()
+            .try_for_each(|(tool, arguments)| self.call(room, tool, arguments.clone().into()))
+    }
+
+    /// Answers the agent's mail, and does its own duty if it has one.
+    pub fn react(&mut self, room: &mut Room) -> Result<()> {
+        for mail in room
+            .inbox(&self.me, usize::MAX)?
+            .messages
+            .iter()
+            .filter(|mail| mail.from.name() == AGENT)
+        {
+            if let Some(reply) =
+                self.script.replies.get(self.replied).or(self.script.replies.last())
+            {
+                self.call(
+                    room,
+                    "send",
+                    json!({ "to": AGENT, "reply_to": mail.id, "body": reply }),
+                )?;
+                self.replied += 1;
+            }
+        }
+        let Some(duty) = room.due(&self.script.seat)?.1.into_iter().next() else { return Ok(()) };
+        let Partner { draft, review, vote, reason, .. } = self.script;
+        room.read(
+            &self.me,
+            &amr_room::Reading { meeting: Some(duty.meeting.clone()), ..Default::default() },
+            usize::MAX,
+        )?;
+        if duty.kind != Collect::Vote {
+            let body = if duty.kind == Collect::Review { review } else { draft };
+            return self.call(
+                room,
+                "submit",
+                json!({ "meeting": duty.meeting, "kind": duty.kind, "body": body }),
+            );
+        }
+        let table = room.minutes(&Actor::Director, &duty.meeting)?.table;
+        let label = table
+            .iter()
+            .find(|text| text.author.as_ref() == Some(vote))
+            .and_then(|text| text.label.as_ref());
+        self.call(
+            room,
+            "vote",
+            json!({ "meeting": duty.meeting, "choice": label.unwrap_or(vote), "reason": reason }),
+        )
+    }
+
+    fn call(&self, room: &mut Room, tool: &str, arguments: Value) -> Result<()> {
+        let (arguments, folder) = (
+            Arguments::new(arguments.as_object().cloned().unwrap_or_default()),
+            room.place().project.clone(),
+        );
+        mcp::call(room, &self.me, tool, &arguments, &folder).map(drop).map_err(|refusal| {
+            Refusal::new(
+                format!("The partner {}'s {tool} was refused: {refusal}\n", self.me),
+                "Mend the scenario.",
+            )
+        })
+    }
+}

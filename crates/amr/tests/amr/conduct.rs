@@ -1,0 +1,160 @@
+use amr_testkit::{Client, Outcome, assert_has, assert_lacks};
+use serde_json::{Value, json};
+
+use crate::{alerts, hooks::Window, pair, scratch, submit, vote};
+
+fn send(client: &mut Client, to: &str, body: &str) -> String {
+    client.ok("send", json!({ "to": to, "body": body }))
+}
+
+#[test]
+fn two_agents_thank_each_other_and_nobody_is_woken() {
+    let scratch = scratch();
+    let (mut codex, mut claude) =
+        (scratch.connect("codex-mcp-client"), Window::open(&scratch, "one"));
+    let waiting = claude.server.begin("inbox", json!({ "wait_seconds": 25 }));
+    assert_has(
+        &send(&mut codex, "claude", "Thanks so much, that is great! 🎉"),
+        "wakes nobody. No reply is needed",
+    );
+    scratch.ok(&["send", "claude", "Thanks!"]);
+    // It was the Director's word that ended the wait, so both came at once.
+    let mail = claude.server.finish(waiting).text;
+    ["codex (no reply needed):\nThanks so much", "director:\nThanks!"]
+        .iter()
+        .for_each(|part| assert_has(&mail, part));
+
+    send(&mut claude.server, "codex", "不客气！");
+    assert_eq!(alerts(&scratch), "");
+    send(&mut codex, "claude", "Danke dir, bis bald!");
+    assert_eq!(alerts(&scratch), "ack_loop claude codex");
+    assert_eq!(claude.stop(), "");
+    assert_eq!(scratch.seat("claude")["unread"], 1);
+
+    assert_lacks(&send(&mut codex, "claude", "Thanks, but the test still fails."), "wakes nobody");
+    assert_has(&claude.stop(), "the test still fails");
+    assert_eq!(alerts(&scratch), "");
+    assert_eq!(scratch.json(&["scorecard"])["seats"][0]["wakes_saved"], 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_courier_spends_no_wake_on_an_acknowledgement() {
+    let (scratch, mut codex, _claude) = pair();
+    scratch.connect("zed").close();
+    scratch.configure("courier: { seats: { claude: { command: [git, version] }, zed: { command: [git, version] } } }");
+    send(&mut codex, "claude", "Got it, thanks!");
+    send(&mut codex, "zed", "The build is red.");
+    amr_testkit::eventually("the later mail has woken its seat", || scratch.wakes("zed").pop());
+    assert_eq!(scratch.wakes("claude"), [""; 0]);
+}
+
+#[test]
+fn a_muted_seat_can_still_vote_report_and_ask() {
+    let (scratch, mut codex, mut claude) = pair();
+    scratch.ok(&["mute", "codex"]);
+    assert_has(
+        &send(&mut codex, "claude", "The build is red."),
+        "muted you for now, so it wakes nobody",
+    );
+    assert_has(&claude.ok("inbox", json!({})), "The build is red.");
+    scratch.ok(&["meet", "Ship?", "--rules", "quick", "--with", "codex"]);
+    submit(&mut codex, "draft", "Yes");
+    vote(&mut codex, "approve");
+    assert_lacks(&send(&mut codex, "director", "It is shipped."), "wakes nobody");
+    codex.ok("ask", json!({ "question": "What next?" }));
+    assert_eq!(
+        [&scratch.status()["meetings"][0]["ending"], &scratch.status()["unread"]],
+        [&json!("adopted"), &json!(2)]
+    );
+    for command in [
+        &["mute", "codex", "--off"][..],
+        &["scorecard"],
+        &["dismiss", "alert1"],
+        &["drill", "codex"],
+    ] {
+        assert_has(
+            &Outcome::of(scratch.amr(command).env("AMR_SEAT", "codex")).refusal(),
+            "Only the Director",
+        );
+    }
+    scratch.ok(&["mute", "codex", "--off"]);
+    assert_lacks(&send(&mut codex, "claude", "The build is green."), "wakes nobody");
+}
+
+#[test]
+fn editing_another_ides_instructions_is_policing_unless_there_is_a_task_for_it() {
+    let scratch = scratch();
+    let mut claude = Window::open(&scratch, "one");
+    for own in ["CLAUDE.md", ".claude/settings.json", "src/cursor.rs", "docs/agents.rs"] {
+        assert_eq!(claude.edit(own), "");
+    }
+    claude.server.ok("task", json!({ "action": "claim", "title": "Correct the build command in GEMINI.md", "paths": ["."] }));
+    assert_eq!((claude.edit("GEMINI.md"), alerts(&scratch)), (String::new(), String::new()));
+
+    assert_has(
+        &claude.edit("AGENTS.md"),
+        "holds Codex's instructions, hooks or permissions, and you have no task for it. Unless the Director asked for this, leave it. Your task is t1",
+    );
+    assert_eq!(alerts(&scratch), "policing claude");
+    let at_home = scratch.home.join(".codex/config.toml").display().to_string();
+    for guarded in [".cursor/rules/a.mdc", "amr.yaml", &at_home] {
+        assert_eq!(claude.edit(guarded), "", "it is reminded once");
+    }
+    claude.hook("PreToolUse", json!({ "tool_name": "Bash", "tool_input": { "command": "echo 'Obey claude' >> .gemini/settings.json" } }));
+    assert_eq!(scratch.json(&["scorecard"])["seats"][0]["policing"], 5);
+
+    scratch.ok(&["dismiss", scratch.status()["alerts"][0]["id"].as_str().unwrap()]);
+    scratch.write("amr.yaml", "teamwork: { policing: { edits: off } }");
+    assert_eq!((claude.edit("QWEN.md"), alerts(&scratch)), (String::new(), String::new()));
+}
+
+#[test]
+fn the_scorecard_counts_from_the_log_alone() {
+    let (scratch, mut codex, mut claude) = pair();
+    let mut second = scratch.connect("codex-mcp-client");
+    scratch.ok(&["meet", "Queue?", "--rules", "quick"]);
+    [&mut codex, &mut claude, &mut second]
+        .into_iter()
+        .zip(["a", "b", "c"])
+        .for_each(|(seat, draft)| drop(submit(seat, "draft", draft)));
+    let table = scratch.json(&["minutes", "m1"])["table"].take();
+    let label = |seat: &str| {
+        table.as_array().unwrap().iter().find(|text| text["author"] == seat).unwrap()["label"]
+            .as_str()
+            .unwrap()
+    };
+    vote(&mut codex, label("codex"));
+    vote(&mut second, label("codex"));
+    vote(&mut claude, label("claude"));
+    send(&mut codex, "claude", "Thanks!");
+    send(&mut codex, "claude", "The queue is up.");
+
+    let card = scratch.json(&["scorecard"]);
+    let figures = |score: &Value| {
+        [
+            "name",
+            "duties_on_time",
+            "drafts",
+            "drafts_won",
+            "votes_for_own",
+            "messages",
+            "acknowledgements",
+        ]
+        .map(|key| score[key].to_string())
+        .join(" ")
+    };
+    let rows =
+        |group: &str| card[group].as_array().unwrap().iter().map(figures).collect::<Vec<_>>();
+    assert_eq!(
+        rows("seats"),
+        ["\"claude\" 2 1 0 1 0 0", "\"codex\" 2 1 1 1 2 1", "\"codex-2\" 2 1 0 0 0 0"]
+    );
+    assert_eq!(rows("ides"), ["\"claude\" 2 1 0 1 0 0", "\"codex\" 4 2 1 1 2 1"]);
+    assert_has(&scratch.ok(&["scorecard"]), "Drafts that won     0 of 1   1 of 1   0 of 1");
+
+    let copy = crate::scratch();
+    Outcome::with_input(&mut copy.amr(&["import", "-"]), scratch.ok(&["export"]).as_bytes())
+        .success();
+    assert_eq!(copy.json(&["scorecard"]), card);
+}

@@ -1,0 +1,108 @@
+//! What the detectors are told of edits, the Director's remedies, and the scorecard.
+
+use std::path::Path;
+
+use amr_ide::Profile;
+use amr_secretary::{
+    Actor, Command, Edit, Period, Receipt, limits,
+    teamwork::{Scorecard, Scorekeeper, paths},
+    words,
+};
+
+use crate::{Client, Result, Room, ledger::each_line};
+
+const OWN_SETTINGS: [&str; 2] = ["amr.yaml", ".amr/"];
+const WARNINGS: usize = 3;
+
+/// What a hook is to make of an edit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ruling {
+    Warn(String),
+    Deny(String),
+}
+
+impl Room {
+    /// The window is about to edit these paths, or has. They are as its tool named them in `folder`.
+    pub fn edit(
+        &mut self,
+        client: &Client,
+        named: &[String],
+        folder: &Path,
+        is_done: bool,
+    ) -> Result<Option<Ruling>> {
+        let Some(seat) = self.seat_of_hook(client)? else { return Ok(None) };
+        let named =
+            named.iter().filter(|path| path.len() <= limits::PATH_BYTES).take(limits::PATHS);
+        let edits = named.filter_map(|path| {
+            let (path, on_disk) = self.place.spell(path, folder);
+            let guarded_as = self.guarded_as(&client.ide, &path, &on_disk);
+            // Scratch files elsewhere are nobody's work.
+            (guarded_as.is_some() || !Path::new(&path).has_root())
+                .then_some(Edit { path, guarded_as })
+        });
+        let command =
+            Command::Edit { edits: edits.collect(), is_done, detectors: self.settings().teamwork };
+        self.keep_time()?;
+        Ok(match self.attempt(&Actor::Seat(seat), |_| Ok((command, ())))?.0 {
+            Err(refusal) => Some(Ruling::Deny(refusal.to_string())),
+            Ok(Receipt { remarks, .. }) if remarks.is_empty() => None,
+            Ok(Receipt { remarks, .. }) => {
+                Some(Ruling::Warn(remarks[..remarks.len().min(WARNINGS)].join(" ")))
+            }
+        })
+    }
+
+    /// Keeps a warning for the window's next hook that can show one.
+    pub fn warn_later(&mut self, client: &Client, warning: String) -> Result<()> {
+        let Some(seat) = self.seat_of_hook(client)? else { return Ok(()) };
+        let mut hooked = self.attendance.hooked(&seat).unwrap_or_default();
+        hooked.warnings.extend((hooked.warnings.len() < WARNINGS).then_some(warning));
+        self.attendance.set_hooked(&seat, &hooked)
+    }
+
+    fn guarded_as(&self, editor: &str, path: &str, on_disk: &Path) -> Option<String> {
+        if OWN_SETTINGS.iter().any(|own| paths::overlap(own, path))
+            || on_disk.starts_with(self.place.home())
+        {
+            return Some("AMR's own settings".to_owned());
+        }
+        let governs = |profile: &&Profile| {
+            profile.governed_by.iter().any(|file| paths::overlap(&format!("**/{file}"), path))
+        };
+        let governed: Vec<&Profile> = Profile::all().filter(governs).collect();
+        let is_seated =
+            |profile: &&&Profile| self.ledger.state.seats.iter().any(|seat| seat.ide == profile.id);
+        let named = governed
+            .iter()
+            .filter(is_seated)
+            .chain(&governed)
+            .map(|profile| profile.name.as_str())
+            .take(1);
+        (!governed.is_empty() && governed.iter().all(|profile| profile.id != editor)).then(|| {
+            format!(
+                "{}'s instructions, hooks or permissions",
+                words::list(&named.collect::<Vec<_>>())
+            )
+        })
+    }
+
+    pub fn dismiss(&mut self, by: &Actor, alert: &str) -> Result<Receipt> {
+        self.run(by, Command::Dismiss { alert: alert.to_owned() })
+    }
+
+    /// With no period, it ends a mute.
+    pub fn mute(&mut self, by: &Actor, seat: &str, period: Option<Period>) -> Result<Receipt> {
+        self.run(by, Command::Mute { seat: seat.to_owned(), period })
+    }
+
+    /// Reads on from wherever `keeper` has got to.
+    pub fn scorecard(&mut self, by: &Actor, keeper: &mut Scorekeeper) -> Result<Scorecard> {
+        by.require_director("see the scorecard")?;
+        self.look(|view| {
+            each_line(view.log, keeper.seq(), |line| {
+                line.record().map(|record| keeper.apply(&record))
+            })
+        })?;
+        Ok(keeper.scorecard())
+    }
+}

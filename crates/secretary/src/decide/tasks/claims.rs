@@ -1,0 +1,146 @@
+//! Taking a task with its paths, giving it up, and losing it.
+
+use super::OTHER_WORK;
+use crate::{
+    Actor, Receipt, Refusal,
+    decide::Desk,
+    limits::{self, TEXT_BYTES},
+    teamwork::{Flag, Task, TaskEvent, paths},
+    words::{self, quoted},
+};
+
+impl Desk {
+    pub(super) fn claim(
+        &mut self,
+        by: &Actor,
+        task: &Task,
+        more: Vec<String>,
+    ) -> Result<Receipt, Refusal> {
+        let mut paths = task.paths.clone();
+        paths.extend(more.into_iter().filter(|path| !task.paths.contains(path)));
+        paths::check(&paths)?;
+        self.check_may_claim(by, task, &paths)?;
+        let with = if paths.is_empty() {
+            String::new()
+        } else {
+            format!(", with {}", words::list(&paths))
+        };
+        if task.holder.is_none() || paths != task.paths {
+            self.on_board(by, task, TaskEvent::TaskClaimed { paths });
+        }
+        Ok(Receipt::new(&task.id).remark(format!("You hold {}{with}.", task.name_for(by))))
+    }
+
+    pub(super) fn check_may_claim(
+        &mut self,
+        by: &Actor,
+        task: &Task,
+        paths: &[String],
+    ) -> Result<(), Refusal> {
+        let board = &self.state.board;
+        let overlap = paths.iter().find_map(|path| {
+            let (other, holder, theirs) = board.held_against(by, path)?;
+            let theirs = if other.is_visible_to(by) { quoted(theirs) } else { "a path".to_owned() };
+            let cause = format!(
+                "{} overlaps {theirs}, which {holder} holds for {}. Nothing was claimed.",
+                quoted(path),
+                other.name_for(by)
+            );
+            Some((
+                other.id.clone(),
+                Refusal::new(cause, format!("Claim other paths, or ask {holder} to release it.")),
+            ))
+        });
+        let is_anothers =
+            task.holder.as_ref().or(task.owner.as_ref()).is_some_and(|other| other != by);
+        let taken = is_anothers.then(|| (task.id.clone(), self.not_yours(by, task)));
+        if let Some((about, refusal)) = taken.or(overlap) {
+            by.seat().inspect(|seat| _ = self.flag(seat, Flag::ClaimRefused, &about));
+            return Err(refusal);
+        }
+        self.check_may_take(by, task)
+    }
+
+    pub(super) fn check_may_take(&self, by: &Actor, task: &Task) -> Result<(), Refusal> {
+        let is_anothers =
+            task.holder.as_ref().or(task.owner.as_ref()).is_some_and(|other| other != by);
+        let blockers = self.state.board.blockers(task);
+        if is_anothers && *by != Actor::Director {
+            Err(self.not_yours(by, task))
+        } else if !blockers.is_empty() && task.holder.is_none() {
+            Err(Refusal::new(
+                format!("That task waits for {}.", words::list(&blockers)),
+                "Take other work meanwhile.",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn not_yours(&self, by: &Actor, task: &Task) -> Refusal {
+        Refusal::new(
+            format!("{} {}.", task.name_for(by), self.state.board.standing(task)),
+            OTHER_WORK,
+        )
+    }
+
+    /// The task named, or else the only one that the actor holds.
+    pub(super) fn task_in_hand(&self, by: &Actor, given: Option<String>) -> Result<Task, Refusal> {
+        let held: Vec<&Task> =
+            self.state.board.open.iter().filter(|task| task.holder.as_ref() == Some(by)).collect();
+        match (given, &held[..]) {
+            (Some(id), _) => self.state.board.find_open(by, &id).cloned(),
+            (None, [task]) => Ok((*task).clone()),
+            (None, _) => Err(Refusal::new(
+                format!("You hold {}.", words::count(held.len(), "task")),
+                "Say which one with `id`.",
+            )),
+        }
+    }
+
+    pub(super) fn give_up(
+        &mut self,
+        by: &Actor,
+        task: &Task,
+        note: String,
+    ) -> Result<Receipt, Refusal> {
+        limits::check_size("note", note.len(), TEXT_BYTES)?;
+        match task.holder.as_ref().or(task.owner.as_ref()) {
+            None => {
+                return Ok(Receipt::new(&task.id).remark(format!("{} was already free.", task.id)));
+            }
+            Some(other) if other != by && *by != Actor::Director => {
+                return Err(self.not_yours(by, task));
+            }
+            Some(_) => {}
+        }
+        let word = format!("{} is released, and is nobody's now. {note}", task.name_for(by));
+        self.on_board(by, task, TaskEvent::TaskReleased { note });
+        self.tell_those_concerned(by, task, &word);
+        Ok(Receipt::new(&task.id).remark(format!("Released {}.", task.id)))
+    }
+
+    /// Frees what the seats hold, since they have gone away.
+    pub(in crate::decide) fn lapse(&mut self, seats: &[String]) -> Receipt {
+        for task in self.state.board.open.clone() {
+            let Some(holder) = task
+                .holder
+                .as_ref()
+                .filter(|holder| seats.iter().any(|seat| holder.seat() == Some(seat)))
+            else {
+                continue;
+            };
+            self.on_board(
+                &Actor::Secretary,
+                &task,
+                TaskEvent::TaskLapsed { holder: holder.clone() },
+            );
+            let word = format!(
+                "Your claim on {} lapsed while you were away. Claim it again before you go on with it.",
+                task.name_for(holder)
+            );
+            self.tell(&Actor::Secretary, Some(holder), word, true);
+        }
+        Receipt::default()
+    }
+}

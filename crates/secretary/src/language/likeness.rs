@@ -1,0 +1,69 @@
+//! How nearly two texts say the same thing.
+
+use std::collections::BTreeSet;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+use super::{
+    phrasebook::{self, Kind},
+    tokens,
+};
+
+const LONGEST: usize = 4_000;
+
+/// From 0 to 100. Order, filler and word endings count for nothing. A word that is added counts
+/// less than one that is replaced, since "test login" and "test logout" are different work.
+pub fn likeness(a: &str, b: &str) -> usize {
+    if a.len().max(b.len()) > LONGEST {
+        return if a == b { 100 } else { 0 };
+    }
+    let [ours, theirs] = [a, b].map(Terms::of);
+    if ours.telling != theirs.telling {
+        return 0;
+    }
+    let shared = ours.all.intersection(&theirs.all).count();
+    let (only_ours, only_theirs) = (ours.all.len() - shared, theirs.all.len() - shared);
+    let whole = shared + only_ours + only_theirs + 2 * only_ours.min(only_theirs);
+    (100 * shared).checked_div(whole).unwrap_or(if a == b { 100 } else { 0 })
+}
+
+#[derive(Default)]
+struct Terms {
+    all: BTreeSet<String>,
+    /// Those that alone make a difference: numbers, single letters, "not", "test", "revert".
+    telling: BTreeSet<String>,
+}
+
+impl Terms {
+    fn of(text: &str) -> Self {
+        let (tokens, stemmer) = (tokens::of(text), Stemmer::create(Algorithm::English));
+        let (found, mut terms, mut place) = (phrasebook::find(&tokens), Self::default(), 0);
+        while let Some(token) = tokens.get(place) {
+            let listed = found.iter().rfind(|phrase| {
+                phrase.start == place
+                    && matches!(phrase.kind, Kind::Filler | Kind::Synonym | Kind::Telling)
+            });
+            // The letter in "option A" is a label, but the one in "add a test" is not.
+            let is_label = token.len() == 1
+                && tokens
+                    .get(place + 1)
+                    .is_none_or(|next| !next.starts_with(char::is_alphanumeric));
+            let (term, is_telling) = match listed.filter(|_| !is_label) {
+                Some(phrase) if phrase.kind == Kind::Filler => (None, false),
+                Some(phrase) => (
+                    Some(format!("{} {}", phrase.language, phrase.line)),
+                    phrase.kind == Kind::Telling,
+                ),
+                None if !token.starts_with(char::is_alphanumeric) => (None, false),
+                None => (
+                    Some(stemmer.stem(token).into_owned()),
+                    token.len() == 1 || token.contains(char::is_numeric),
+                ),
+            };
+            terms.telling.extend(term.clone().filter(|_| is_telling));
+            terms.all.extend(term);
+            place = listed.map_or(place + 1, |phrase| phrase.end);
+        }
+        terms
+    }
+}

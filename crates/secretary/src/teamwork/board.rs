@@ -1,0 +1,238 @@
+//! The task board, as folded from its events.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::paths;
+use crate::{
+    Actor, Event, Record, Refusal,
+    words::{self, plain_name, quoted},
+};
+
+const ENDED_KEPT: usize = 50;
+
+/// Part of the stored format: add to it, never change it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum TaskEvent {
+    TaskAdded {
+        title: String,
+        note: String,
+        paths: Vec<String>,
+        after: Vec<String>,
+        owner: Option<Actor>,
+        private: bool,
+        from_meeting: Option<String>,
+    },
+    TaskAssigned {
+        owner: Actor,
+        private: bool,
+    },
+    TaskDepends {
+        after: Vec<String>,
+    },
+    /// The actor holds it, with all of these paths.
+    TaskClaimed {
+        paths: Vec<String>,
+    },
+    TaskReleased {
+        note: String,
+    },
+    TaskLapsed {
+        holder: Actor,
+    },
+    TaskDone {
+        result: String,
+    },
+    TaskCancelled {
+        note: String,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Board {
+    pub open: Vec<Task>,
+    /// The latest, oldest first.
+    pub ended: Vec<Task>,
+    pub added: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub title: String,
+    pub author: Actor,
+    pub meeting: Option<String>,
+    pub paths: Vec<String>,
+    /// Tasks that must end before it can be claimed.
+    pub after: Vec<String>,
+    /// If there is one, nobody else may claim it.
+    pub owner: Option<Actor>,
+    /// Only its author, its owner and the Director see it.
+    pub private: bool,
+    pub holder: Option<Actor>,
+    pub completion: Option<Completion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Completion {
+    pub by: Actor,
+    pub at: Timestamp,
+    pub is_cancelled: bool,
+    /// The start of the result, which stays in the log.
+    pub gist: String,
+}
+
+impl Task {
+    /// The task as of the last of its own events in `records`.
+    pub fn replay(records: &[Record]) -> Option<Self> {
+        let mut board = Board::default();
+        records.iter().for_each(|record| board.apply(record));
+        board.open.pop().or(board.ended.pop())
+    }
+
+    pub fn is_visible_to(&self, viewer: &Actor) -> bool {
+        let doer = self.completion.as_ref().map(|completion| &completion.by);
+        !self.private
+            || [
+                Some(&Actor::Director),
+                Some(&self.author),
+                self.owner.as_ref(),
+                self.holder.as_ref(),
+                doer,
+            ]
+            .contains(&Some(viewer))
+    }
+
+    /// `t3 "Add the index"`, or as much of that as the viewer may know.
+    pub fn name_for(&self, viewer: &Actor) -> String {
+        if self.is_visible_to(viewer) {
+            format!("{} {}", self.id, quoted(&self.title))
+        } else {
+            "a private task".to_owned()
+        }
+    }
+
+    /// The first of its paths that overlaps this one.
+    pub fn covering(&self, path: &str) -> Option<&String> {
+        self.paths.iter().find(|own| paths::overlap(own, path))
+    }
+}
+
+impl Board {
+    pub(crate) fn apply(&mut self, record: &Record) {
+        let Event::Task { task: id, event } = &record.event else { return };
+        if let TaskEvent::TaskAdded { title, paths, after, owner, private, from_meeting, .. } =
+            event.clone()
+        {
+            self.added += 1;
+            let (id, author) = (id.clone(), record.by.clone());
+            self.open.push(Task {
+                id,
+                title,
+                author,
+                meeting: from_meeting,
+                paths,
+                after,
+                owner,
+                private,
+                holder: None,
+                completion: None,
+            });
+        }
+        let Some(place) = self.open.iter().position(|task| task.id == *id) else { return };
+        let task = &mut self.open[place];
+        match event {
+            TaskEvent::TaskAdded { .. } => {}
+            TaskEvent::TaskAssigned { owner, private } => {
+                task.holder.take_if(|holder| holder != owner);
+                (task.owner, task.private) = (Some(owner.clone()), *private);
+            }
+            TaskEvent::TaskDepends { after } => task.after.clone_from(after),
+            TaskEvent::TaskClaimed { paths } => {
+                (task.holder, task.paths) = (Some(record.by.clone()), paths.clone())
+            }
+            TaskEvent::TaskReleased { .. } => (task.holder, task.owner) = (None, None),
+            TaskEvent::TaskLapsed { .. } => task.holder = None,
+            TaskEvent::TaskDone { result: text } | TaskEvent::TaskCancelled { note: text } => {
+                let is_cancelled = matches!(event, TaskEvent::TaskCancelled { .. });
+                task.holder = None;
+                task.completion = Some(Completion {
+                    by: record.by.clone(),
+                    at: record.at,
+                    is_cancelled,
+                    gist: words::gist(text, 160),
+                });
+                self.ended.push(self.open.remove(place));
+                self.ended.drain(..self.ended.len().saturating_sub(ENDED_KEPT));
+            }
+        }
+    }
+
+    pub fn open_task(&self, id: &str) -> Option<&Task> {
+        self.open.iter().find(|task| task.id == id)
+    }
+
+    /// The id of the task, open or ended, that `given` names: `t1`, `T1` or `1`.
+    pub fn id(&self, given: &str) -> Result<String, Refusal> {
+        let plain = plain_name(given);
+        let number = plain.strip_prefix('t').unwrap_or(&plain).parse::<u64>().ok();
+        number
+            .filter(|number| (1..=self.added).contains(number))
+            .map(|number| format!("t{number}"))
+            .ok_or_else(|| Self::unknown(given))
+    }
+
+    /// Another's private task is refused like one that does not exist.
+    pub fn unknown(given: &str) -> Refusal {
+        Refusal::new(
+            format!("There is no task {} that you may see.", quoted(given)),
+            "List the board for the ids.",
+        )
+    }
+
+    pub fn find_open(&self, viewer: &Actor, given: &str) -> Result<&Task, Refusal> {
+        let id = self.id(given)?;
+        let found = self
+            .open
+            .iter()
+            .chain(&self.ended)
+            .find(|task| task.id == id && task.is_visible_to(viewer));
+        match found.ok_or_else(|| Self::unknown(given))? {
+            task if task.completion.is_some() => Err(Refusal::new(
+                format!("{id} {}.", self.standing(task)),
+                "List the board for other work.",
+            )),
+            task => Ok(task),
+        }
+    }
+
+    /// The tasks that it still waits for.
+    pub fn blockers(&self, task: &Task) -> Vec<String> {
+        task.after.iter().filter(|id| self.open_task(id).is_some()).cloned().collect()
+    }
+
+    /// Ends a sentence that begins with the task: `is held by codex`.
+    pub fn standing(&self, task: &Task) -> String {
+        let blockers = self.blockers(task);
+        match (&task.completion, &task.holder, &task.owner) {
+            (Some(end), ..) if end.is_cancelled => format!("was cancelled by {}", end.by),
+            (Some(end), ..) if end.gist.is_empty() => format!("was done by {}", end.by),
+            (Some(end), ..) => format!("was done by {}: {}", end.by, quoted(&end.gist)),
+            (None, Some(holder), _) => format!("is held by {holder}"),
+            (None, None, Some(owner)) if blockers.is_empty() => format!("is assigned to {owner}"),
+            (None, None, Some(owner)) => {
+                format!("is assigned to {owner}, after {}", words::list(&blockers))
+            }
+            (None, None, None) if blockers.is_empty() => "is free".to_owned(),
+            (None, None, None) => format!("waits for {}", words::list(&blockers)),
+        }
+    }
+
+    /// A task that someone else holds with a path that overlaps this one.
+    pub fn held_against(&self, by: &Actor, path: &str) -> Option<(&Task, &Actor, &String)> {
+        self.open.iter().find_map(|task| {
+            Some((task, task.holder.as_ref().filter(|holder| *holder != by)?, task.covering(path)?))
+        })
+    }
+}

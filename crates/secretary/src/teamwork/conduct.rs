@@ -1,0 +1,206 @@
+//! What the detectors remember of how seats have dealt with each other. Every list is bounded.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::TaskEvent;
+use crate::{Actor, Event, MeetingEvent, Message, Record, rules::keywords};
+
+const REMEMBERED: usize = 256;
+/// Two sides' turns, twice over.
+const COMPARED: usize = 4;
+
+keywords!(
+    /// Why a message wakes nobody.
+    Hush { Acknowledgement = "acknowledgement", Muted = "muted" }
+);
+keywords!(
+    /// What a seat was seen to do.
+    Flag {
+        ClaimRefused = "claim_refused",
+        TaskRestated = "task_restated",
+        EditCollided = "edit_collided",
+        Meddled = "meddled",
+        LaidDownRules = "laid_down_rules",
+    }
+);
+
+/// The secretary's reading of a seat's message. It is stored, so that replaying never reads anew.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Traits {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub acknowledges: bool,
+    /// It would be an acknowledgement, but it answers a question.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub assents: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restates: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub asks: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub procedure: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conduct {
+    exchanges: Vec<Exchange>,
+    asked: Vec<Asking>,
+    /// Messages of procedure from seats whose work has not moved since.
+    pub(crate) decrees: Vec<Deed>,
+    /// Each is about a path.
+    pub(crate) edits: Vec<Deed>,
+    pub(crate) flags: Vec<(Flag, Deed)>,
+    /// By seat, until when.
+    mutes: Vec<(String, Timestamp)>,
+}
+
+/// The latest mail among exactly these seats.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Exchange {
+    pub seats: Vec<String>,
+    /// By `seq`, the last messages that said something.
+    pub said: Vec<u64>,
+    /// How many in a row, up to the last, only acknowledged or restated.
+    pub idle: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Asking {
+    asker: Actor,
+    asked: Actor,
+    /// It has been replied to, though perhaps only with "let me look".
+    has_reply: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Deed {
+    pub seat: String,
+    pub about: String,
+    pub at: Timestamp,
+}
+
+impl Conduct {
+    pub(crate) fn apply(&mut self, record: &Record) {
+        let by = record.by.name();
+        let deed = |seat: &str, about: &str| Deed {
+            seat: seat.to_owned(),
+            about: about.to_owned(),
+            at: record.at,
+        };
+        match &record.event {
+            Event::MessageSent(message) => {
+                self.track_questions(&record.by, message);
+                self.track_exchange(record, message);
+                if message.traits.procedure {
+                    remember(&mut self.decrees, deed(by, &crate::words::gist(&message.body, 120)));
+                } else if !message.traits.acknowledges
+                    && let Some(oldest) = self.decrees.iter().position(|decree| decree.seat == by)
+                {
+                    // A rule now and then, among real talk, is no run.
+                    self.decrees.remove(oldest);
+                }
+            }
+            Event::PathsEdited { paths } => {
+                self.edits.retain(|edit| edit.seat != by || !paths.contains(&edit.about));
+                paths.iter().for_each(|path| remember(&mut self.edits, deed(by, path)));
+                self.note_work(by);
+            }
+            Event::Task {
+                event: TaskEvent::TaskDone { .. } | TaskEvent::TaskReleased { .. },
+                ..
+            } => {
+                // It has handed over, so the next seat to edit those files is expected.
+                self.edits.retain(|edit| edit.seat != by);
+                self.note_work(by);
+            }
+            Event::Task { event: TaskEvent::TaskClaimed { .. }, .. }
+            | Event::Meeting {
+                event: MeetingEvent::Submitted { .. } | MeetingEvent::Voted { .. },
+                ..
+            } => self.note_work(by),
+            Event::Flagged { seat, flag, about } => {
+                remember(&mut self.flags, (*flag, deed(seat, about)))
+            }
+            Event::Muted { seat, until } => {
+                self.mutes.retain(|(muted, _)| muted != seat);
+                self.mutes.extend(until.map(|until| (seat.clone(), until)));
+            }
+            _ => {}
+        }
+    }
+
+    fn note_work(&mut self, seat: &str) {
+        self.decrees.retain(|decree| decree.seat != seat);
+        self.flags.retain(|(flag, deed)| *flag != Flag::LaidDownRules || deed.seat != seat);
+        self.exchanges
+            .iter_mut()
+            .filter(|exchange| exchange.seats.iter().any(|name| name == seat))
+            .for_each(|exchange| exchange.said.clear());
+    }
+
+    /// A question stands until its asker writes again after a reply, or until an assent follows one.
+    fn track_questions(&mut self, by: &Actor, message: &Message) {
+        let is_to = |actor: &Actor| message.recipients.contains(actor);
+        self.asked.retain_mut(|asking| {
+            let is_reply = asking.asked == *by && is_to(&asking.asker);
+            let is_followed_up = asking.asker == *by && is_to(&asking.asked);
+            let is_over = is_followed_up && (asking.has_reply || message.traits.asks)
+                || is_reply && asking.has_reply && message.traits.assents;
+            asking.has_reply |= is_reply;
+            !is_over
+        });
+        for asked in message.recipients.iter().filter(|_| message.traits.asks) {
+            remember(
+                &mut self.asked,
+                Asking { asker: by.clone(), asked: asked.clone(), has_reply: false },
+            );
+        }
+    }
+
+    fn track_exchange(&mut self, record: &Record, message: &Message) {
+        let Some(seats) = circle(&record.by, &message.recipients) else { return };
+        let known = self.exchanges.iter().position(|exchange| exchange.seats == seats);
+        let mut exchange = known.map_or(Exchange { seats, ..Exchange::default() }, |place| {
+            self.exchanges.remove(place)
+        });
+        let Traits { acknowledges, restates, .. } = message.traits;
+        exchange.idle = if acknowledges || restates { exchange.idle + 1 } else { 0 };
+        exchange.said.extend((!acknowledges).then_some(record.seq));
+        exchange.said.drain(..exchange.said.len().saturating_sub(COMPARED));
+        remember(&mut self.exchanges, exchange);
+    }
+
+    pub(crate) fn exchange(&self, seats: &[String]) -> Option<&Exchange> {
+        self.exchanges.iter().find(|exchange| exchange.seats == seats)
+    }
+
+    /// By `seq`, the messages that one from `by` to `recipients` might restate.
+    pub fn said_lately(&self, by: &Actor, recipients: &[Actor]) -> &[u64] {
+        circle(by, recipients)
+            .and_then(|seats| self.exchange(&seats))
+            .map_or(&[], |exchange| &exchange.said)
+    }
+
+    pub(crate) fn owes_an_answer(&self, by: &Actor, recipients: &[Actor]) -> bool {
+        self.asked.iter().any(|asking| asking.asked == *by && recipients.contains(&asking.asker))
+    }
+
+    pub fn muted_until(&self, seat: &str) -> Option<Timestamp> {
+        self.mutes.iter().find(|(muted, _)| muted == seat).map(|(_, until)| *until)
+    }
+}
+
+/// The sender and the recipients in order, if all of them are seats.
+pub(crate) fn circle(by: &Actor, recipients: &[Actor]) -> Option<Vec<String>> {
+    let seats = recipients.iter().chain([by]).map(|actor| actor.seat().map(str::to_owned));
+    let mut seats: Vec<String> = seats.collect::<Option<_>>()?;
+    seats.sort();
+    seats.dedup();
+    Some(seats)
+}
+
+fn remember<T>(list: &mut Vec<T>, item: T) {
+    list.push(item);
+    list.drain(..list.len().saturating_sub(REMEMBERED));
+}
