@@ -167,3 +167,31 @@ fn the_event_stream_tells_of_each_change() {
         assert!(lines.by_ref().take(100).any(|line| line == wanted));
     }
 }
+
+#[test]
+fn the_board_and_the_scorecard_are_as_described() {
+    let (scratch, _codex, _claude) = pair();
+    let api = Api::new(Dashboard::start(&scratch));
+    api.call(
+        "/tasks",
+        "",
+        Some(json!({ "title": "Add the index", "to": "codex", "note": "On orders." })),
+    );
+    api.call("/tasks", "", Some(json!({ "title": "Tune the pool", "paths": ["src"] })));
+    for (verb, body, state) in [
+        ("claim", json!({}), "held"),
+        ("release", json!({}), "free"),
+        ("assign", json!({ "to": "claude", "public": true }), "assigned"),
+        ("depend", json!({ "on": ["t1"] }), "waiting"),
+        ("cancel", json!({}), "cancelled"),
+    ] {
+        assert_eq!(api.call(&format!("/tasks/{{id}}/{verb}"), "t2", Some(body))["state"], state);
+    }
+    api.call("/tasks/{id}/done", "t1", Some(json!({ "result": "It is in." })));
+    assert_eq!(api.call("/tasks/{id}", "t1", None)["result"], "It is in.");
+    assert_eq!(api.call("/tasks", "", None), scratch.json(&["task", "list", "--all"]));
+    for _ in 0..2 {
+        api.call("/seats/{id}/mute", "codex", Some(json!({ "for": "5m" })));
+        assert_eq!(api.call("/scorecard", "", None), scratch.json(&["scorecard"]));
+    }
+}

@@ -1,5 +1,6 @@
 //! The secretary, on a clock that the tests move.
 
+mod board;
 mod deadlines;
 mod language;
 mod meetings;
