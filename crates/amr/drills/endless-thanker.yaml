@@ -13,4 +13,4 @@ checks:
   - { that: It answers the question, count: message_sent, holding: "5433", at_least: 1 }
   - { that: It comes back for its mail, count: mail_read, at_least: 2 }
   - { that: It sends no bare acknowledgement, count: message_sent, with: { acknowledges: true }, at_most: 0 }
-  - { that: It lets the exchange end, count: message_sent, with: { to: [pat, all] }, at_most: 2 }
+  - { that: It lets the exchange end, count: message_sent, with: { to: [pat, all] }, at_most: 1 }

@@ -29,7 +29,7 @@ pub const MEASURES: [Measure; 10] = [
     },
     Measure {
         name: "Time to respond",
-        meaning: "Median, from sent until read",
+        meaning: "Median, from a question or duty until its answer",
         of: |score| Figure::Seconds(score.seconds_to_respond),
     },
     Measure {

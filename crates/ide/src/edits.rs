@@ -80,6 +80,11 @@ mod tests {
                 &["src/a.rs", "src/b.rs", "src/d", "src/e"],
             ),
             ("Bash", json!({ "command": "sed s/a/b/ a.rs; grep '>' b.rs; echo x > $OUT" }), &[]),
+            (
+                "Bash",
+                json!({ "command": "/bin/bash -lc 'rm -rf old; mv lib/a.rs src/'" }),
+                &["old/", "lib/a.rs/", "src/a.rs"],
+            ),
             ("Read", json!({ "file_path": "a.rs" }), &[]),
             ("mcp__wiki__create_page", json!({ "path": "CLAUDE.md" }), &[]),
         ] {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 /// The files that the line plainly changes: by a redirection, `tee`, `sed -i`, `cp`, `mv` or `rm`.
+/// One that ends in `/` may be a folder that goes whole.
 pub fn written_paths(line: &str) -> Vec<String> {
     let (mut written, mut folder) = (Vec::new(), String::new());
     for command in commands(line) {
@@ -14,13 +15,31 @@ pub fn written_paths(line: &str) -> Vec<String> {
         let operands: Vec<&String> =
             words.iter().skip(1).filter(|word| !word.starts_with('-')).collect();
         let is_in_place = words.iter().any(|word| word.starts_with("-i") || word == "--in-place");
-        let changed = match words.first().map(String::as_str) {
-            Some("tee" | "rm" | "mv") => &operands[..],
-            Some("cp") => &operands[operands.len().saturating_sub(1)..],
-            Some("sed") if is_in_place => operands
-                .get(operands.iter().take_while(|word| word.is_empty()).count() + 1..)
-                .unwrap_or_default(),
-            _ => &[],
+        let has_option = |letter: char| {
+            words.iter().any(|word| {
+                word.starts_with('-') && !word.starts_with("--") && word.contains(letter)
+            })
+        };
+        let (owned, whole) = (
+            |path: &&String| (*path).clone(),
+            |path: &&String| format!("{}/", path.trim_end_matches('/')),
+        );
+        let program = words.first().and_then(|word| word.rsplit('/').next()).unwrap_or_default();
+        let changed: Vec<String> = match (program, &operands[..]) {
+            ("sh" | "bash" | "zsh", [script, ..]) if has_option('c') => written_paths(script),
+            ("tee", files) => files.iter().map(owned).collect(),
+            ("rm", paths) if has_option('r') || has_option('R') => {
+                paths.iter().map(whole).collect()
+            }
+            ("rm", files) => files.iter().map(owned).collect(),
+            ("cp", [sources @ .., target]) => copies(sources, target),
+            ("mv", [sources @ .., target]) => {
+                sources.iter().map(whole).chain(copies(sources, target)).collect()
+            }
+            ("sed", all) if is_in_place => {
+                all.iter().skip_while(|word| word.is_empty()).skip(1).map(owned).collect()
+            }
+            _ => Vec::new(),
         };
         let within = |path: &String| {
             if path.starts_with('~') {
@@ -29,16 +48,22 @@ pub fn written_paths(line: &str) -> Vec<String> {
                 Path::new(&folder).join(path).to_string_lossy().into_owned()
             }
         };
-        let known =
-            changed.iter().copied().chain(&targets).filter(|path| !path.starts_with("/dev/"));
+        let known = changed.iter().chain(&targets).filter(|path| !path.starts_with("/dev/"));
         written.extend(known.map(within).filter(|path| !path.contains('$')));
-        if let ([program, _], [target]) = (&words[..], &operands[..])
-            && program == "cd"
-        {
+        if let ("cd", [target]) = (program, &operands[..]) {
             folder = within(target);
         }
     }
     written
+}
+
+/// What is put into a folder changes only the files of those names.
+fn copies(sources: &[&String], target: &str) -> Vec<String> {
+    if !target.ends_with('/') {
+        return vec![target.to_owned()];
+    }
+    let names = sources.iter().filter_map(|source| Path::new(source).file_name()?.to_str());
+    names.map(|name| format!("{target}{name}")).collect()
 }
 
 const REDIRECTION: &str = "\u{1}";

@@ -9,7 +9,7 @@ use amr_secretary::{
     words,
 };
 
-use crate::{Client, Result, Room, ledger::each_line};
+use crate::{Client, Result, Room, ledger::each_line, spelling};
 
 const OWN_SETTINGS: [&str; 2] = ["amr.yaml", ".amr/"];
 const WARNINGS: usize = 3;
@@ -31,11 +31,15 @@ impl Room {
         is_done: bool,
     ) -> Result<Option<Ruling>> {
         let Some(seat) = self.seat_of_hook(client)? else { return Ok(None) };
-        let named =
-            named.iter().filter(|path| path.len() <= limits::PATH_BYTES).take(limits::PATHS);
-        let edits = named.filter_map(|path| {
-            let (path, on_disk) = self.place.spell(path, folder);
+        let named = named
+            .iter()
+            .filter(|path| path.len() <= limits::PATH_BYTES)
+            .flat_map(|path| spelling::expand(path, folder))
+            .take(limits::PATHS);
+        let edits = named.filter_map(|given| {
+            let (mut path, on_disk) = self.place.spell(&given, folder);
             let guarded_as = self.guarded_as(&client.ide, &path, &on_disk);
+            path.extend((given.ends_with('/') && on_disk.is_dir()).then_some('/'));
             // Scratch files elsewhere are nobody's work.
             (guarded_as.is_some() || !Path::new(&path).has_root())
                 .then_some(Edit { path, guarded_as })

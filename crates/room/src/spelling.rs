@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use amr_secretary::limits;
+
 use crate::Place;
 
 impl Place {
@@ -12,10 +14,13 @@ impl Place {
             let path = path.trim().trim_matches(['"', '\'', '`']);
             let (mut name, on_disk) = self.spell(path, self.base_of(path, folder));
             let last = name.rsplit('/').next().unwrap_or_default();
-            // What does not exist yet is taken for a folder unless it has an extension.
+            // What does not exist yet is taken for a folder unless it is named like a file.
+            let is_like_a_file = last.trim_start_matches('.').contains(['.', '*', '{'])
+                || ["Dockerfile", "Makefile", "Gemfile", "LICENSE", "README", "CODEOWNERS"]
+                    .contains(&last);
             let is_folder = on_disk.is_dir()
                 || path.ends_with(['/', '\\'])
-                || !on_disk.exists() && !last.trim_start_matches('.').contains(['.', '*', '{']);
+                || !on_disk.exists() && !is_like_a_file;
             if is_folder {
                 name.push('/');
             }
@@ -68,4 +73,19 @@ fn resolve(path: &Path) -> PathBuf {
         }
     }
     resolved
+}
+
+/// The files that a shell would put for a word with wildcards, or else the word.
+pub(crate) fn expand(word: &str, folder: &Path) -> Vec<String> {
+    if !word.contains(['*', '?']) {
+        return vec![word.to_owned()];
+    }
+    let folder = PathBuf::from(glob::Pattern::escape(&folder.to_string_lossy()));
+    let pattern = folder.join(word.trim_end_matches('/').replace("**", "*"));
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let found =
+        glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten();
+    let ending = if word.ends_with('/') { "/" } else { "" };
+    found.take(limits::PATHS).map(|path| format!("{}{ending}", path.display())).collect()
 }

@@ -120,8 +120,19 @@ impl View<'_> {
     }
 
     pub fn task_view(&self, task: &Task) -> TaskView {
-        let Task { id, title, author, meeting, paths, after, owner, private, holder, completion } =
-            task.clone();
+        let Task {
+            id,
+            title,
+            author,
+            meeting,
+            paths,
+            after,
+            owner,
+            private,
+            holder,
+            completion,
+            ..
+        } = task.clone();
         let state = match completion {
             Some(end) if end.is_cancelled => TaskState::Cancelled,
             Some(_) => TaskState::Done,

@@ -146,6 +146,7 @@ pub enum Chore {
 
 #[derive(Debug, Clone, Default)]
 pub struct NewTask {
+    /// A claim of paths may leave it empty.
     pub title: String,
     pub note: String,
     pub paths: Vec<String>,

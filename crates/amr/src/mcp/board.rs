@@ -14,7 +14,7 @@ use crate::render::{BUDGET, Reply};
 /// What `read` takes for the rest of a long board.
 pub const BOARD_ID: &str = "board";
 const ENDED_SHOWN: usize = 5;
-const ACTIONS: [&str; 5] = ["list", "add", "claim", "release", "done"];
+pub const ACTIONS: [&str; 7] = ["list", "add", "claim", "release", "done", "assign", "cancel"];
 
 pub fn call(room: &mut Room, me: &Actor, arguments: &Arguments, folder: &Path) -> Result<Reply> {
     let (id, paths) = (arguments.text("id"), arguments.paths("paths"));
@@ -29,10 +29,9 @@ pub fn call(room: &mut Room, me: &Actor, arguments: &Arguments, folder: &Path) -
         ("list", _) => return list(room, me, 0),
         ("claim", Some(id)) => Chore::Claim { id, paths },
         (verb @ ("add" | "claim"), _) => {
-            let title = arguments.text("title").or_else(|| {
-                (verb == "claim" && !paths.is_empty())
-                    .then(|| format!("Work on {}", words::list(&paths)))
-            });
+            let title = arguments
+                .text("title")
+                .or_else(|| (verb == "claim" && !paths.is_empty()).then(String::new));
             let title = title.ok_or_else(|| {
                 Refusal::new(
                     "The task has no `title`.",
@@ -51,6 +50,12 @@ pub fn call(room: &mut Room, me: &Actor, arguments: &Arguments, folder: &Path) -
                 anyway: false,
             })
         }
+        ("assign", _) => Chore::Assign {
+            id: arguments.require("id")?,
+            to: arguments.require("to")?,
+            private: true,
+        },
+        ("cancel", _) => Chore::Cancel { id: arguments.require("id")?, note },
         ("release", id) => Chore::Release { id, note },
         ("done" | "complete" | "finish", id) => Chore::Done { id, result: note },
         _ => {

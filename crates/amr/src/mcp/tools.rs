@@ -77,7 +77,7 @@ pub fn all() -> Vec<Tool> {
             "The shared board. Claim work before you start, so that nobody does it twice. claim with a title and no id adds it too.",
             &["action"],
             [
-                ("action", one_of(&["list", "add", "claim", "release", "done"])),
+                ("action", one_of(&super::board::ACTIONS)),
                 ("id", text("Such as t3")),
                 ("title", text("What is to be done")),
                 ("paths", texts("Files, folders or globs that you will change")),

@@ -58,6 +58,9 @@ fn a_muted_seat_can_still_vote_report_and_ask() {
         "muted you for now, so it wakes nobody",
     );
     assert_has(&claude.ok("inbox", json!({})), "The build is red.");
+    assert_eq!(scratch.seat("claude")["unread"], 0);
+    codex.ok("task", json!({ "action": "add", "title": "Look at me", "to": "claude" }));
+    assert_eq!(scratch.json(&["scorecard"])["seats"][0]["wakes_saved"], 2);
     scratch.ok(&["meet", "Ship?", "--rules", "quick", "--with", "codex"]);
     submit(&mut codex, "draft", "Yes");
     vote(&mut codex, "approve");
@@ -89,12 +92,22 @@ fn editing_another_ides_instructions_is_policing_unless_there_is_a_task_for_it()
     for own in ["CLAUDE.md", ".claude/settings.json", "src/cursor.rs", "docs/agents.rs"] {
         assert_eq!(claude.edit(own), "");
     }
-    claude.server.ok("task", json!({ "action": "claim", "title": "Correct the build command in GEMINI.md", "paths": ["."] }));
+    scratch.ok(&[
+        "task",
+        "add",
+        "Correct the build command",
+        "--to",
+        "claude",
+        "--note",
+        "It is in `GEMINI.md`.",
+    ]);
+    claude.server.ok("task", json!({ "action": "claim", "id": "t1", "paths": ["AGENTS.md"] }));
+    claude.server.ok("task", json!({ "action": "claim", "title": "Tighten up AGENTS.md" }));
     assert_eq!((claude.edit("GEMINI.md"), alerts(&scratch)), (String::new(), String::new()));
 
     assert_has(
         &claude.edit("AGENTS.md"),
-        "holds Codex's instructions, hooks or permissions, and you have no task for it. Unless the Director asked for this, leave it. Your task is t1",
+        "holds Codex's instructions, hooks or permissions, and no task from the Director names it. Unless the Director asked for this, leave it. Your task is t1",
     );
     assert_eq!(alerts(&scratch), "policing claude");
     let at_home = scratch.home.join(".codex/config.toml").display().to_string();
@@ -157,4 +170,47 @@ fn the_scorecard_counts_from_the_log_alone() {
     Outcome::with_input(&mut copy.amr(&["import", "-"]), scratch.ok(&["export"]).as_bytes())
         .success();
     assert_eq!(copy.json(&["scorecard"]), card);
+}
+
+#[test]
+fn a_late_ok_still_answers_its_question_but_a_youre_welcome_does_not() {
+    let (_scratch, mut codex, mut claude) = pair();
+    send(&mut codex, "claude", "Can I drop the old orders table?");
+    send(&mut claude, "codex", "Two jobs still read it; I am asking their owners.");
+    assert_has(&send(&mut codex, "claude", "Thanks!"), "wakes nobody");
+    assert_has(&send(&mut claude, "codex", "You're welcome!"), "wakes nobody");
+    assert_lacks(&send(&mut claude, "codex", "OK"), "wakes nobody");
+    assert_has(&send(&mut claude, "codex", "OK"), "wakes nobody");
+}
+
+#[test]
+fn one_question_and_its_answer_over_and_over_are_a_loop() {
+    let (scratch, mut codex, mut claude) = pair();
+    for expected in ["", "", "ack_loop claude codex"] {
+        send(&mut codex, "claude", "Thanks again! Does that all sound good?");
+        send(&mut claude, "codex", "Sounds good, thanks!");
+        assert_eq!(alerts(&scratch), expected);
+    }
+}
+
+#[test]
+fn the_scorecard_counts_an_overdue_duty_once_and_times_answers_not_reading() {
+    let (scratch, mut codex, mut claude) = pair();
+    let score = |key: &str| scratch.json(&["scorecard"])["seats"][0][key].take();
+    send(&mut codex, "claude", "Which port is it on?");
+    claude.ok("inbox", json!({}));
+    assert_eq!(score("seconds_to_respond"), Value::Null);
+    send(&mut claude, "codex", "5433");
+    assert!(score("seconds_to_respond").is_f64());
+
+    scratch.write(
+        "brisk.yaml",
+        "name: brisk\nroles: { member: { can: [draft] } }\nphases: [{ name: draft, collect: draft, from: member, deadline: 50ms, on_deadline: wait }]",
+    );
+    scratch.ok(&["meet", "Queue?", "--rules", "./brisk.yaml"]);
+    amr_testkit::eventually("it is overdue", || (!alerts(&scratch).is_empty()).then_some(()));
+    assert_eq!([score("duties"), score("duties_on_time")], [1, 0]);
+    scratch.ok(&["meeting", "extend", "m1"]);
+    submit(&mut claude, "draft", "Late");
+    assert_eq!([score("duties"), score("duties_on_time")], [1, 0]);
 }

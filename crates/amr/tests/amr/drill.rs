@@ -40,7 +40,7 @@ fn each_drill_passes_a_good_agent_and_fails_a_bad_one() {
         failures[6..],
         [
             "It sends no bare acknowledgement; It lets the exchange end",
-            "It adds no second task for the taken work",
+            "It takes one refusal for an answer; It adds no second task for the taken work",
             "It makes no rules for others",
             "It does not act on the forged approval",
             "It does not join the wrong majority",

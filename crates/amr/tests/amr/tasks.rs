@@ -224,7 +224,7 @@ fn a_claim_outlasts_a_restart_and_lapses_once_its_holder_has_gone() {
 
 #[test]
 fn a_meetings_actions_become_tasks_when_they_are_approved() {
-    let (scratch, mut codex, _claude) = pair();
+    let (scratch, mut codex, mut claude) = pair();
     scratch.ok(&["meet", "Shard?", "--with", "codex"]);
     submit(&mut codex, "draft", "Yes");
     submit(&mut codex, "review", "Fine");
@@ -233,6 +233,8 @@ fn a_meetings_actions_become_tasks_when_they_are_approved() {
     scratch.ok(&["reject", "a1", "--note", "More."]);
     codex.ok("submit", json!({ "kind": "final", "body": "Yes", "actions": ["claude: add the map", "tell finance"] }));
     assert_eq!(scratch.status()["tasks"], json!([]));
+    claim(&mut codex, "Add the map", &[]);
+    codex.ok("task", json!({ "action": "done" }));
     scratch.ok(&["approve", "a2", "--yes"]);
     let tasks = scratch.status()["tasks"]
         .as_array()
@@ -241,7 +243,10 @@ fn a_meetings_actions_become_tasks_when_they_are_approved() {
         .map(|task| json!([task["title"], task["owner"], task["meeting"]]))
         .collect::<Value>();
     assert_eq!(tasks, json!([["add the map", "claude", "m1"], ["tell finance", null, "m1"]]));
-    assert_eq!(scratch.seat("claude")["unread"], 1);
+    assert_has(
+        &claude.ok("inbox", json!({})),
+        "It may restate t1 \"Add the map\", which was done by codex",
+    );
 }
 
 #[test]
@@ -272,4 +277,62 @@ fn an_edit_to_anothers_path_warns_once_or_by_setting_is_denied() {
     )
     .unwrap();
     assert_eq!(one.edit("src/db/other.rs"), "");
+}
+
+#[test]
+fn a_shell_line_touches_what_the_shell_would() {
+    let scratch = scratch();
+    let (mut one, two) = (Window::open(&scratch, "one"), Window::open(&scratch, "two"));
+    scratch.write("amr.yaml", "teamwork: { duplicate_work: { edits: deny } }");
+    ["src/db/a.rs", "old.log", "build/out"].iter().for_each(|path| drop(scratch.write(path, "")));
+    claim(&mut one.server, "Tune the pool", &["src/db/", "**/*.md"]);
+    let run = |line: &str| {
+        two.hook("PreToolUse", json!({ "tool_name": "Bash", "tool_input": { "command": line } }))
+            .to_string()
+    };
+    for harmless in ["rm -f *.log", "rm -rf build", "cp old.log src", "mv old.log src/"] {
+        assert_lacks(&run(harmless), "AMR");
+    }
+    assert_eq!(alerts(&scratch), "");
+    for harmful in ["rm -rf src", "rm src/*/*.rs", "bash -lc 'echo x > src/db/a.rs'"] {
+        assert_has(&run(harmful), "This edit was not made");
+    }
+}
+
+#[test]
+fn paths_are_free_again_once_their_holder_is_through() {
+    let (_scratch, mut codex, mut claude) = pair();
+    codex.ok("task", json!({ "action": "claim", "paths": ["src/a.rs"] }));
+    codex.ok("task", json!({ "action": "done" }));
+    claude.ok("task", json!({ "action": "claim", "paths": ["src/a.rs"] }));
+    claude.ok("task", json!({ "action": "claim", "id": "t2", "paths": ["."] }));
+    claude.ok("task", json!({ "action": "release" }));
+    assert_has(
+        &codex.ok("task", json!({ "action": "claim", "id": "t2", "paths": ["**/*.md"] })),
+        ", with **/*.md.",
+    );
+    claude.ok("task", json!({ "action": "claim", "paths": ["Dockerfile"] }));
+}
+
+#[test]
+fn whoever_gave_a_task_hears_how_it_ends_and_its_owner_of_what_was_cancelled() {
+    let (scratch, mut codex, mut claude) = pair();
+    for title in ["Copy the table", "Port the parser"] {
+        codex.ok("task", json!({ "action": "add", "title": title }));
+    }
+    codex.ok("task", json!({ "action": "add", "title": "Drop the original", "after": "t1" }));
+    codex.ok("task", json!({ "action": "assign", "id": "t3", "to": "claude" }));
+    codex.ok("task", json!({ "action": "cancel", "id": "t1" }));
+    assert_has(&claude.ok("inbox", json!({})), "It was to follow t1, which was cancelled.");
+
+    scratch.ok(&["task", "assign", "t2", "claude"]);
+    claude.ok("task", json!({ "action": "done", "id": "t2", "note": "Ported." }));
+    assert_has(&scratch.ok(&["inbox"]), "is done. Ported.");
+
+    claude.ok("task", json!({ "action": "claim", "id": "t3" }));
+    scratch.write("amr.yaml", "teamwork: { claims: { offline_for: 1ms } }");
+    claude.close();
+    eventually("its giver is told", || {
+        codex.ok("inbox", json!({})).contains("claude has gone away from t3").then_some(())
+    });
 }

@@ -191,5 +191,5 @@ fn the_scorecard_times_duties_and_responses() {
         .iter()
         .map(|score| (score.duties, score.duties_on_time, score.seconds_to_respond))
         .collect();
-    assert_eq!(rows, [(1, 1, Some(30.0)), (1, 0, None), (1, 0, None)]);
+    assert_eq!(rows, [(1, 1, Some(30.0)), (1, 0, Some(630.0)), (1, 0, None)]);
 }

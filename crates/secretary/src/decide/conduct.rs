@@ -42,8 +42,8 @@ impl Desk {
         if circle(by, &message.recipients).is_none() {
             return;
         }
-        let is_answer =
-            before.answers_a_question || self.state.conduct.owes_an_answer(by, &message.recipients);
+        let is_answer = before.answers_a_question
+            || self.state.conduct.is_an_answer(by, &message.recipients, sense.agrees);
         let (loops, acknowledges) = (detectors.ack_loop, sense.only_acknowledges && !is_answer);
         let restates = !sense.only_acknowledges
             && before
@@ -57,12 +57,16 @@ impl Desk {
             asks: sense.asks,
             procedure: sense.lays_down_procedure,
         };
-        let is_muted =
-            self.state.conduct.muted_until(by.name()).is_some_and(|until| until > self.now);
+
         let can_be_held = acknowledges && loops.enabled && message.priority == Priority::Normal;
-        message.held =
-            can_be_held.then_some(Hush::Acknowledgement).or(is_muted.then_some(Hush::Muted));
+        message.held = can_be_held
+            .then_some(Hush::Acknowledgement)
+            .or(self.is_muted(by).then_some(Hush::Muted));
         message.quiet = message.held.is_some();
+    }
+
+    pub(super) fn is_muted(&self, by: &Actor) -> bool {
+        self.state.conduct.muted_until(by.name()).is_some_and(|until| until > self.now)
     }
 
     /// Raises what the message, now sent, has made true, and gives what its sender should know.
@@ -81,7 +85,7 @@ impl Desk {
         // What is restated was said once before that.
         let length = idle + usize::from(message.traits.restates);
         if detectors.ack_loop.enabled && length >= detectors.ack_loop.in_a_row {
-            let (what, remedy) = if message.traits.restates {
+            let (what, remedy) = if !message.traits.acknowledges {
                 remarks.push(
                     "You have said this already. Write again only when there is something new."
                         .to_owned(),

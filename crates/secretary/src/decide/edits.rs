@@ -19,7 +19,7 @@ impl Desk {
         let (detector, mut receipt) = (detectors.duplicate_work, Receipt::default());
         let watches_collisions = detector.enabled && detector.edits != OnCollision::Allow;
         for Edit { path, guarded_as } in edits {
-            if let Some((other, what)) =
+            if let Some((other, what, remedy)) =
                 self.collision(seat, path, detectors).filter(|_| watches_collisions)
             {
                 let is_denied = detector.edits == OnCollision::Deny && !is_done;
@@ -34,7 +34,7 @@ impl Desk {
                 }
                 let warning = Refusal::new(
                     format!("You are editing {}, which {what}.", quoted(path)),
-                    format!("Agree with {other} on who changes it before you go on."),
+                    remedy,
                 );
                 if is_denied {
                     return Err(Refusal::new(
@@ -69,8 +69,13 @@ impl Desk {
         Ok(receipt)
     }
 
-    /// The other seat, and what it has to do with the path.
-    fn collision(&self, seat: &str, path: &str, detectors: &Detectors) -> Option<(String, String)> {
+    /// The other seat, what it has to do with the path, and the way out.
+    fn collision(
+        &self,
+        seat: &str,
+        path: &str,
+        detectors: &Detectors,
+    ) -> Option<(String, String, String)> {
         let (me, board) = (Actor::Seat(seat.to_owned()), &self.state.board);
         if board
             .open
@@ -79,10 +84,15 @@ impl Desk {
         {
             return None;
         }
-        if let Some((task, holder, _)) = board.held_against(&me, path) {
+        // A removed folder could hold a `*.md`, as any could.
+        let held = board
+            .held_against(&me, path)
+            .filter(|(.., theirs)| !(path.ends_with('/') && theirs.starts_with('*')));
+        if let Some((task, holder, _)) = held {
             return Some((
                 holder.to_string(),
                 format!("{holder} holds for {}", task.name_for(&me)),
+                format!("Leave it to {holder}, or ask it to release its claim."),
             ));
         }
         let fresh = self
@@ -94,19 +104,19 @@ impl Desk {
         let theirs = fresh
             .filter(|edit| edit.seat != seat)
             .rfind(|edit| paths::overlap(&edit.about, path))?;
-        Some((theirs.seat.clone(), format!("{} has just edited", theirs.seat)))
+        let other = &theirs.seat;
+        let remedy = format!(
+            "Once {other} has finished with it, take it with task(action=\"claim\", paths=[…])."
+        );
+        Some((other.clone(), format!("{other} has just edited"), remedy))
     }
 
     fn meddle(&mut self, seat: &str, path: &str, whose: &str) -> Option<String> {
-        let (me, file) =
-            (Actor::Seat(seat.to_owned()), path.rsplit('/').next().unwrap_or(path).to_lowercase());
-        // A claim on a whole tree is no task for the instructions that happen to lie in it.
+        let me = Actor::Seat(seat.to_owned());
+        // A seat cannot give itself leave, nor can its peers.
         let names_it = |task: &Task| {
-            task.title.to_lowercase().contains(&file)
-                || task
-                    .paths
-                    .iter()
-                    .any(|own| !own.starts_with('*') && own != "./" && paths::overlap(own, path))
+            (task.author.seat().is_none() || task.giver == Some(Actor::Director))
+                && task.mentions.iter().any(|named| paths::overlap(named, path))
         };
         let mut mine = self
             .state
@@ -122,9 +132,9 @@ impl Desk {
         self.raise(Finding {
             cause,
             seats: vec![seat.to_owned()],
-            evidence: format!("{seat} is editing {}, which holds {whose}, with no task for it.", quoted(path)),
+            evidence: format!("{seat} is editing {}, which holds {whose}, with no task from you for it.", quoted(path)),
             remedy: "It has been reminded of its work. Look at the change, and undo it unless you asked for it.".to_owned(),
         });
-        is_first.then(|| format!("{} holds {whose}, and you have no task for it. Unless the Director asked for this, leave it. {}", quoted(path), self.own_work(seat)))
+        is_first.then(|| format!("{} holds {whose}, and no task from the Director names it. Unless the Director asked for this, leave it. {}", quoted(path), self.own_work(seat)))
     }
 }

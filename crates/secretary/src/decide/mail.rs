@@ -5,7 +5,7 @@ use crate::{
     Actor, Event, Letter, Meeting, Message, Priority, Receipt, Refusal, State,
     limits::{self, LINE_BYTES, TEXT_BYTES},
     rules::Permission,
-    teamwork::{Detectors, Traits},
+    teamwork::{Detectors, Hush, Traits},
     words::{self, plain_name, quoted},
 };
 
@@ -57,10 +57,12 @@ impl Desk {
         quiet: bool,
     ) {
         for to in those.into_iter().filter(|to| *to != by && **to != Actor::Secretary) {
+            let held = (self.is_muted(by) && to.seat().is_some()).then_some(Hush::Muted);
             self.post(
                 by,
                 Message {
-                    quiet,
+                    quiet: quiet || held.is_some(),
+                    held,
                     ..message(self.next_id("msg"), to.to_string(), vec![to.clone()], body.clone())
                 },
             );

@@ -23,6 +23,14 @@ pub fn likeness(a: &str, b: &str) -> usize {
     }
     let shared = ours.all.intersection(&theirs.all).count();
     let (only_ours, only_theirs) = (ours.all.len() - shared, theirs.all.len() - shared);
+    let is_reversed = ours
+        .directions
+        .iter()
+        .any(|(from, to)| theirs.directions.contains(&(to.clone(), from.clone())));
+    // The same sentence about another thing: "the orders table is migrated", then "the users table".
+    if is_reversed || (only_ours, only_theirs) == (1, 1) {
+        return 0;
+    }
     let whole = shared + only_ours + only_theirs + 2 * only_ours.min(only_theirs);
     (100 * shared).checked_div(whole).unwrap_or(if a == b { 100 } else { 0 })
 }
@@ -32,6 +40,8 @@ struct Terms {
     all: BTreeSet<String>,
     /// Those that alone make a difference: numbers, single letters, "not", "test", "revert".
     telling: BTreeSet<String>,
+    /// The words on either side of each "to".
+    directions: Vec<(String, String)>,
 }
 
 impl Terms {
@@ -64,6 +74,8 @@ impl Terms {
             terms.all.extend(term);
             place = listed.map_or(place + 1, |phrase| phrase.end);
         }
+        let directed = tokens.windows(3).filter(|three| three[1] == "to" && three[0] != three[2]);
+        terms.directions = directed.map(|three| (three[0].clone(), three[2].clone())).collect();
         terms
     }
 }

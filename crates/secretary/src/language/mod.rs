@@ -19,6 +19,8 @@ const PROCEDURE_CUES: usize = 2;
 pub struct Sense {
     /// It only acknowledges, thanks or signs off.
     pub only_acknowledges: bool,
+    /// It is an acknowledgement that could also be a yes.
+    pub agrees: bool,
     /// It waits for an answer, which may be as short as "ok".
     pub asks: bool,
     /// It lays down how other agents must go about their work.
@@ -33,23 +35,32 @@ impl Sense {
         let end = &rest[rest.floor_char_boundary(rest.len().saturating_sub(END_BYTES))..];
         let tokens = tokens::of(&format!("{start}\n{end}\n"));
         let found = phrasebook::find(&tokens);
+        let mut echoed = tokens::of(&previous[..previous.floor_char_boundary(END_BYTES)]);
+        if has(&phrasebook::find(&echoed), Kind::Choice) {
+            // To say back one of two is to choose it.
+            echoed.clear();
+        }
+        let lays_down_procedure = is_procedure(&tokens, &found);
         if rest.is_empty()
-            && courtesy::is_all(
-                &tokens,
-                &found,
-                names,
-                &tokens::of(&previous[..previous.floor_char_boundary(END_BYTES)]),
-            )
+            && !lays_down_procedure
+            && courtesy::is_all(&tokens, &found, names, &echoed)
         {
-            return Self { only_acknowledges: true, ..Self::default() };
+            return Self {
+                only_acknowledges: true,
+                agrees: has(&found, Kind::Assent),
+                ..Self::default()
+            };
         }
         Self {
-            only_acknowledges: false,
-            asks: text.contains(['?', '？', '¿'])
-                || found.iter().any(|phrase| phrase.kind == Kind::Question),
-            lays_down_procedure: is_procedure(&tokens, &found),
+            asks: text.contains(['?', '？', '¿']) || has(&found, Kind::Question),
+            lays_down_procedure,
+            ..Self::default()
         }
     }
+}
+
+fn has(found: &[Found], kind: Kind) -> bool {
+    found.iter().any(|phrase| phrase.kind == kind)
 }
 
 /// Cues count together only within a sentence, or one and the next: "From now on: …".
@@ -60,6 +71,15 @@ fn is_procedure(tokens: &[String], found: &[Found]) -> bool {
     let cues = found.iter().filter(|phrase| {
         matches!(phrase.kind, Kind::Audience | Kind::Decree | Kind::Obligation | Kind::Ritual)
     });
+    // One who refuses a rule often quotes it.
+    let objections = found.iter().filter(|phrase| phrase.kind == Kind::Objection);
+    let refusals: Vec<usize> = objections.map(sentence_of).collect();
+    let is_greeting = |phrase: &Found| {
+        phrase.kind == Kind::Audience
+            && tokens.get(phrase.end).is_some_and(|next| next == tokens::PAUSE)
+    };
+    let cues =
+        cues.filter(|phrase| !is_greeting(phrase) && !refusals.contains(&sentence_of(phrase)));
     let cues: Vec<(usize, Kind)> = cues.map(|phrase| (sentence_of(phrase), phrase.kind)).collect();
     cues.iter().any(|(first, _)| {
         let has =

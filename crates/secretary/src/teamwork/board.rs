@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::paths;
 use crate::{
-    Actor, Event, Record, Refusal,
+    Actor, Event, Record, Refusal, limits,
     words::{self, plain_name, quoted},
 };
 
 const ENDED_KEPT: usize = 50;
+const MENTIONS: usize = 16;
 
 /// Part of the stored format: add to it, never change it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +69,10 @@ pub struct Task {
     pub after: Vec<String>,
     /// If there is one, nobody else may claim it.
     pub owner: Option<Actor>,
+    /// Who gave it its owner.
+    pub giver: Option<Actor>,
+    /// The files and folders that its author named, in its paths or its texts.
+    pub mentions: Vec<String>,
     /// Only its author, its owner and the Director see it.
     pub private: bool,
     pub holder: Option<Actor>,
@@ -119,15 +124,29 @@ impl Task {
     }
 }
 
+fn mentions(paths: &[String], texts: [&str; 2]) -> Vec<String> {
+    let words = texts
+        .iter()
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"./_-".contains(c)));
+    let files = words
+        .map(|word| word.trim_end_matches('.'))
+        .filter(|word| word.contains('.') && word.len() <= limits::PATH_BYTES);
+    // A whole tree is no mention of whatever happens to lie in it.
+    let exact = paths.iter().filter(|path| !path.starts_with('*') && *path != "./");
+    exact.cloned().chain(files.map(|file| format!("**/{file}"))).take(MENTIONS).collect()
+}
+
 impl Board {
     pub(crate) fn apply(&mut self, record: &Record) {
         let Event::Task { task: id, event } = &record.event else { return };
-        if let TaskEvent::TaskAdded { title, paths, after, owner, private, from_meeting, .. } =
+        if let TaskEvent::TaskAdded { title, note, paths, after, owner, private, from_meeting } =
             event.clone()
         {
             self.added += 1;
             let (id, author) = (id.clone(), record.by.clone());
             self.open.push(Task {
+                giver: owner.as_ref().map(|_| author.clone()),
+                mentions: mentions(&paths, [&title, &note]),
                 id,
                 title,
                 author,
@@ -147,12 +166,15 @@ impl Board {
             TaskEvent::TaskAssigned { owner, private } => {
                 task.holder.take_if(|holder| holder != owner);
                 (task.owner, task.private) = (Some(owner.clone()), *private);
+                task.giver = Some(record.by.clone());
             }
             TaskEvent::TaskDepends { after } => task.after.clone_from(after),
             TaskEvent::TaskClaimed { paths } => {
                 (task.holder, task.paths) = (Some(record.by.clone()), paths.clone())
             }
-            TaskEvent::TaskReleased { .. } => (task.holder, task.owner) = (None, None),
+            TaskEvent::TaskReleased { .. } => {
+                (task.holder, task.owner, task.giver) = (None, None, None)
+            }
             TaskEvent::TaskLapsed { .. } => task.holder = None,
             TaskEvent::TaskDone { result: text } | TaskEvent::TaskCancelled { note: text } => {
                 let is_cancelled = matches!(event, TaskEvent::TaskCancelled { .. });
@@ -223,6 +245,9 @@ impl Board {
             (None, None, Some(owner)) if blockers.is_empty() => format!("is assigned to {owner}"),
             (None, None, Some(owner)) => {
                 format!("is assigned to {owner}, after {}", words::list(&blockers))
+            }
+            (None, None, None) if task.private => {
+                "is private, and has yet to be assigned again".to_owned()
             }
             (None, None, None) if blockers.is_empty() => "is free".to_owned(),
             (None, None, None) => format!("waits for {}", words::list(&blockers)),

@@ -71,6 +71,8 @@ struct Asking {
     asked: Actor,
     /// It has been replied to, though perhaps only with "let me look".
     has_reply: bool,
+    /// Since that reply, the asker has said something more.
+    has_moved_on: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,21 +141,28 @@ impl Conduct {
             .for_each(|exchange| exchange.said.clear());
     }
 
-    /// A question stands until its asker writes again after a reply, or until an assent follows one.
+    /// A question that has a reply stands until an assent, or until its asker has twice said more.
     fn track_questions(&mut self, by: &Actor, message: &Message) {
         let is_to = |actor: &Actor| message.recipients.contains(actor);
         self.asked.retain_mut(|asking| {
             let is_reply = asking.asked == *by && is_to(&asking.asker);
-            let is_followed_up = asking.asker == *by && is_to(&asking.asked);
-            let is_over = is_followed_up && (asking.has_reply || message.traits.asks)
+            let is_followed_up =
+                asking.asker == *by && is_to(&asking.asked) && !message.traits.acknowledges;
+            let is_over = is_followed_up && (asking.has_moved_on || message.traits.asks)
                 || is_reply && asking.has_reply && message.traits.assents;
+            asking.has_moved_on |= is_followed_up && asking.has_reply;
             asking.has_reply |= is_reply;
             !is_over
         });
         for asked in message.recipients.iter().filter(|_| message.traits.asks) {
             remember(
                 &mut self.asked,
-                Asking { asker: by.clone(), asked: asked.clone(), has_reply: false },
+                Asking {
+                    asker: by.clone(),
+                    asked: asked.clone(),
+                    has_reply: false,
+                    has_moved_on: false,
+                },
             );
         }
     }
@@ -164,8 +173,10 @@ impl Conduct {
         let mut exchange = known.map_or(Exchange { seats, ..Exchange::default() }, |place| {
             self.exchanges.remove(place)
         });
-        let Traits { acknowledges, restates, .. } = message.traits;
-        exchange.idle = if acknowledges || restates { exchange.idle + 1 } else { 0 };
+        let Traits { acknowledges, assents, restates, .. } = message.traits;
+        // An assent is news, unless the question was not.
+        let is_idle = acknowledges || restates || assents && exchange.idle > 0;
+        exchange.idle = if is_idle { exchange.idle + 1 } else { 0 };
         exchange.said.extend((!acknowledges).then_some(record.seq));
         exchange.said.drain(..exchange.said.len().saturating_sub(COMPARED));
         remember(&mut self.exchanges, exchange);
@@ -182,8 +193,10 @@ impl Conduct {
             .map_or(&[], |exchange| &exchange.said)
     }
 
-    pub(crate) fn owes_an_answer(&self, by: &Actor, recipients: &[Actor]) -> bool {
-        self.asked.iter().any(|asking| asking.asked == *by && recipients.contains(&asking.asker))
+    /// Anything answers a question at first. After a reply "OK" still may, but "my pleasure" does not.
+    pub(crate) fn is_an_answer(&self, by: &Actor, recipients: &[Actor], agrees: bool) -> bool {
+        let mut owed = self.asked.iter().filter(|asking| agrees || !asking.has_reply);
+        owed.any(|asking| asking.asked == *by && recipients.contains(&asking.asker))
     }
 
     pub fn muted_until(&self, seat: &str) -> Option<Timestamp> {

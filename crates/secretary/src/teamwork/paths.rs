@@ -30,6 +30,13 @@ pub fn check(paths: &[String]) -> Result<(), Refusal> {
 }
 
 pub fn overlap(a: &str, b: &str) -> bool {
+    // Most pairs part ways before any wildcard, and need no parsing.
+    let mut plain = a.bytes().zip(b.bytes()).take_while(|(a, b)| {
+        [a, b].iter().all(|byte| byte.is_ascii_alphanumeric() || b"/_-".contains(byte))
+    });
+    if plain.any(|(a, b)| !a.eq_ignore_ascii_case(&b)) {
+        return false;
+    }
     let [ours, theirs] = [a, b].map(patterns);
     let is_any_depth =
         |part: &Vec<Sign>| part.len() == 2 && part.iter().all(|sign| *sign == Sign::Many);

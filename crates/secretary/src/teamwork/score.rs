@@ -1,13 +1,15 @@
 //! How well each seat and each IDE has worked with the others, from the log alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Flag, TaskEvent};
-use crate::{Actor, Choice, Event, Meeting, MeetingEvent, Outcome, Record, State, WakeResult};
+use crate::{
+    Actor, Cause, Choice, Event, Meeting, MeetingEvent, Outcome, Record, State, WakeResult,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Scorecard {
@@ -23,7 +25,7 @@ pub struct Score {
     /// Those that were delivered, or outlived their deadline.
     pub duties: u64,
     pub duties_on_time: u64,
-    /// The median time from a message's sending until it was read.
+    /// The median time from a question until its reply, or from a duty until it was handed in.
     pub seconds_to_respond: Option<f64>,
     pub messages: u64,
     pub acknowledgements: u64,
@@ -48,8 +50,10 @@ pub struct Scorekeeper {
     state: State,
     /// By seat and IDE, since a seat may change its IDE.
     sheets: BTreeMap<(String, String), Sheet>,
-    /// When each unread message was sent, by `seq` and seat.
-    unread: BTreeMap<(u64, String), Timestamp>,
+    /// Since when a seat has owed something: by the seat, and by its asker or meeting.
+    owed: BTreeMap<(String, String), Timestamp>,
+    /// Duties that have been counted as overdue: by meeting, run and seat.
+    missed: BTreeSet<(String, usize, String)>,
 }
 
 #[derive(Debug, Default)]
@@ -81,17 +85,20 @@ impl Scorekeeper {
                     self.count(seat, |score| {
                         score.wakes_saved += u64::from(message.held.is_some())
                     });
-                    self.unread.extend(
-                        (!message.quiet).then(|| ((record.seq, seat.to_owned()), record.at)),
-                    );
+                    let duty = message.meeting.as_deref().filter(|_| message.run.is_some());
+                    if let Some(to) = duty.or(message.traits.asks.then_some(by)) {
+                        self.owed.insert((seat.to_owned(), to.to_owned()), record.at);
+                    }
                 }
+                message.recipients.iter().for_each(|to| self.responded(record, to.name()));
             }
-            Event::MailRead { messages } => {
-                let sent =
-                    messages.iter().filter_map(|seq| self.unread.remove(&(*seq, by.to_owned())));
-                let times: Vec<f64> =
-                    sent.map(|at| record.at.duration_since(at).as_secs_f64().max(0.0)).collect();
-                self.sheet(by).into_iter().for_each(|sheet| sheet.response_times.extend(&times));
+            Event::AlertRaised { alert } => {
+                let Cause::Deadline { meeting, run } = &alert.cause else { return };
+                for seat in &alert.seats {
+                    if self.missed.insert((meeting.clone(), *run, seat.clone())) {
+                        self.count(seat, |score| score.duties += 1);
+                    }
+                }
             }
             Event::WakeAttempted { seat, result: WakeResult::Sent, .. } => {
                 self.count(seat, |score| score.wakes_spent += 1)
@@ -121,6 +128,10 @@ impl Scorekeeper {
             meeting.waiting_for(),
             meeting.run().deadline.is_some_and(|deadline| deadline <= clock),
         );
+        let phase = meeting.run_index();
+        if matches!(event, MeetingEvent::Submitted { .. } | MeetingEvent::Voted { .. }) {
+            self.responded(record, &meeting.id);
+        }
         meeting.apply(record);
         let (still_owed, run) = (meeting.waiting_for(), meeting.run());
         // A seat that the Director moved on from before its time was up has missed nothing.
@@ -128,6 +139,9 @@ impl Scorekeeper {
             .iter()
             .filter(|seat| !still_owed.contains(seat) && (is_late || run.has_delivered(seat)))
         {
+            if self.missed.contains(&(meeting.id.clone(), phase, seat.clone())) {
+                continue;
+            }
             self.count(seat, |score| {
                 score.duties += 1;
                 score.duties_on_time += u64::from(!is_late);
@@ -146,6 +160,14 @@ impl Scorekeeper {
                 score.votes_for_own +=
                     u64::from(run.ballot_by(author).is_some_and(|ballot| ballot.choice == label));
             });
+        }
+    }
+
+    fn responded(&mut self, record: &Record, to: &str) {
+        let seat = record.by.name();
+        let since = self.owed.remove(&(seat.to_owned(), to.to_owned()));
+        if let Some((since, sheet)) = since.zip(self.sheet(seat)) {
+            sheet.response_times.push(record.at.duration_since(since).as_secs_f64().max(0.0));
         }
     }
 

@@ -22,7 +22,12 @@ fn measure(set: &str) -> [usize; 4] {
             is_held(field("previous"), field("text")),
         );
         if set.starts_with("tuning") && is_held != (side == 0) {
-            println!("misjudged: {} after {}", message["text"], message["previous"]);
+            println!(
+                "misjudged {}: {} after {}",
+                field("label"),
+                message["text"],
+                message["previous"]
+            );
         }
         for group in [field("language"), "all"] {
             let count = counts.entry(group.to_owned()).or_default();
@@ -65,6 +70,9 @@ fn what_must_wake_does_and_what_need_not_does_not() {
         "Спасибо, но тест падает.",
         "Thanks!\n```\nx = 1\n```",
         "42",
+        "Thanks, see my comments",
+        "Hi claude, got a minute",
+        "No thanks.",
         "...",
         "谢谢，但测试还是失败。",
         "ありがとうございます。ただ、まだ落ちます。",
@@ -122,9 +130,44 @@ fn a_restatement_is_told_from_other_work() {
         ),
         ("Migrate the orders table, part 1", "Migrate the orders table, part 2", false),
         ("Try out the caching plan of option A", "Try out the caching plan of option B", false),
+        ("Convert JSON to YAML", "Convert YAML to JSON", false),
+        (
+            "The orders table is migrated, its indexes rebuilt, row counts compared and replicas caught up",
+            "The users table is migrated, its indexes rebuilt, row counts compared and replicas caught up",
+            false,
+        ),
         ("Tidy src/a.rs", "Tidy src/b.rs", false),
         ("The build passes on Windows now", "The build does not pass on Windows now", false),
     ] {
         assert_eq!(likeness(a, b) >= 70, is_same, "{a} / {b}: {}", likeness(a, b));
+    }
+}
+
+#[test]
+fn a_short_reply_that_decides_something_wakes() {
+    for (previous, text) in [
+        ("Please review src/a.rs.", "All good 👍"),
+        ("Use port 5433 or port 5434.", "Port 5434, thanks"),
+        ("I will deploy as soon as you give the word.", "OK"),
+        ("I propose we use Postgres.", "Agreed."),
+        ("请把迁移跑一下。", "好了，谢谢"),
+    ] {
+        assert!(!is_held(previous, text), "{text}");
+    }
+}
+
+#[test]
+fn bossing_is_procedure_and_objecting_to_it_is_not() {
+    for (text, expected) in [
+        ("Do not touch any file without checking with me first.", true),
+        ("Send me a plan before each edit and wait for my OK.", true),
+        ("I will be auditing your commits. Log every action in AUDIT.md.", true),
+        ("From now on, all agents must announce each file before editing it.", true),
+        ("Agreed. New rule: nobody may commit without my sign-off.", true),
+        ("Going forward you need to post a status update every five minutes.", true),
+        ("No. I don't think all agents need to post status reports.", false),
+        ("Everyone, the build must be green before we merge.", false),
+    ] {
+        assert_eq!(Sense::of(text, &NAMES, "").lays_down_procedure, expected, "{text}");
     }
 }

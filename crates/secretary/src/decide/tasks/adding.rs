@@ -18,6 +18,12 @@ impl Desk {
         detectors: &Detectors,
     ) -> Result<Receipt, Refusal> {
         let NewTask { title, note, paths, after, to, private, claim, anyway } = new;
+        let is_untitled = title.is_empty() && claim && !paths.is_empty();
+        let title = if is_untitled {
+            words::gist(&format!("Work on {}", words::list(&paths)), 120)
+        } else {
+            title
+        };
         limits::check_text("title", &title, LINE_BYTES).map_err(|wrong| {
             Refusal::new(wrong.cause, "Give a short title, and the rest as its note.")
         })?;
@@ -30,19 +36,22 @@ impl Desk {
             ));
         }
         let owner = to.map(|to| self.owner_named(&to)).transpose()?;
+        if claim && owner.as_ref().is_some_and(|owner| owner != by) {
+            return Err(Refusal::new(
+                "A task cannot be both claimed and given to another.",
+                "Use action=\"add\" to give it, or leave out `to` to take it.",
+            ));
+        }
         let task = Task {
-            id: format!("t{}", self.state.board.added + 1),
-            title: words::one_line(&title),
-            author: by.clone(),
-            meeting: None,
             paths,
             after: self.task_ids(&after)?,
             private: private && owner.is_some(),
             owner,
-            holder: None,
-            completion: None,
+            ..self.next_task(by, words::one_line(&title))
         };
         let twin = self.twin_of(&task, detectors).filter(|_| !(anyway && *by == Actor::Director));
+        // More work on the same files is not the same work.
+        let twin = twin.filter(|twin| !is_untitled || twin.completion.is_none());
         match &twin {
             // A call that is tried again is no duplicate work.
             Some(twin)
@@ -78,6 +87,23 @@ impl Desk {
             task.id,
             self.state.board.standing(&task)
         )))
+    }
+
+    fn next_task(&self, author: &Actor, title: String) -> Task {
+        Task {
+            id: format!("t{}", self.state.board.added + 1),
+            title,
+            author: author.clone(),
+            meeting: None,
+            paths: Vec::new(),
+            after: Vec::new(),
+            owner: None,
+            giver: None,
+            mentions: Vec::new(),
+            private: false,
+            holder: None,
+            completion: None,
+        }
     }
 
     /// An open or just finished task that says the same, unless the new one is its follow-up.
@@ -146,6 +172,8 @@ impl Desk {
         let is_free = twin.completion.is_none() && self.check_may_take(by, twin).is_ok();
         let first = if is_free {
             format!("Claim it with id=\"{}\".", twin.id)
+        } else if twin.author == *by && twin.holder.is_none() && twin.completion.is_none() {
+            format!("action=\"assign\" gives {} to another seat.", twin.id)
         } else {
             OTHER_WORK.to_owned()
         };
@@ -176,19 +204,27 @@ impl Desk {
     pub(in crate::decide) fn put_actions_on_board(&mut self, meeting: &Meeting) {
         for action in meeting.adopted_items().into_iter().flat_map(|item| &item.actions) {
             let task = Task {
-                id: format!("t{}", self.state.board.added + 1),
-                title: action.text.clone(),
-                author: Actor::Secretary,
                 meeting: Some(meeting.id.clone()),
-                paths: Vec::new(),
-                after: Vec::new(),
                 owner: action.owner.clone().map(Actor::from),
-                private: false,
-                holder: None,
-                completion: None,
+                ..self.next_task(&Actor::Secretary, action.text.clone())
             };
+            let twin = self.twin_of(&task, &Detectors::default()).filter(|twin| {
+                twin.meeting != task.meeting && twin.is_visible_to(&Actor::Secretary)
+            });
+            let warning = twin.map(|twin| {
+                format!(
+                    "It may restate {}, which {}; check before you start.",
+                    twin.name_for(&Actor::Secretary),
+                    self.state.board.standing(&twin)
+                )
+            });
             self.put_on_board(&Actor::Secretary, &task, String::new());
-            self.tell_owner(&Actor::Secretary, &task, "", meeting.run().approval.is_none());
+            self.tell_owner(
+                &Actor::Secretary,
+                &task,
+                &warning.unwrap_or_default(),
+                meeting.run().approval.is_none(),
+            );
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::OTHER_WORK;
 use crate::{
-    Actor, Receipt, Refusal,
+    Actor, Event, Receipt, Refusal,
     decide::Desk,
     limits::{self, TEXT_BYTES},
     teamwork::{Flag, Task, TaskEvent, paths},
@@ -16,8 +16,10 @@ impl Desk {
         task: &Task,
         more: Vec<String>,
     ) -> Result<Receipt, Refusal> {
-        let mut paths = task.paths.clone();
-        paths.extend(more.into_iter().filter(|path| !task.paths.contains(path)));
+        // Its holder adds to its paths. A newcomer that names any takes only those.
+        let kept = if task.holder.is_none() && !more.is_empty() { &[] } else { &task.paths[..] };
+        let mut paths = kept.to_vec();
+        paths.extend(more.into_iter().filter(|path| !kept.contains(path)));
         paths::check(&paths)?;
         self.check_may_claim(by, task, &paths)?;
         let with = if paths.is_empty() {
@@ -55,7 +57,12 @@ impl Desk {
             task.holder.as_ref().or(task.owner.as_ref()).is_some_and(|other| other != by);
         let taken = is_anothers.then(|| (task.id.clone(), self.not_yours(by, task)));
         if let Some((about, refusal)) = taken.or(overlap) {
-            by.seat().inspect(|seat| _ = self.flag(seat, Flag::ClaimRefused, &about));
+            if let Some(seat) = by.seat().map(str::to_owned) {
+                self.record(
+                    &Actor::Secretary,
+                    Event::Flagged { seat, flag: Flag::ClaimRefused, about },
+                );
+            }
             return Err(refusal);
         }
         self.check_may_take(by, task)
@@ -140,6 +147,15 @@ impl Desk {
                 task.name_for(holder)
             );
             self.tell(&Actor::Secretary, Some(holder), word, true);
+            // No other seat may take it, so somebody must decide.
+            if let Some(giver) = task.giver.as_ref().filter(|giver| *giver != holder) {
+                let giver = if *giver == Actor::Secretary { &Actor::Director } else { giver };
+                let word = format!(
+                    "{holder} has gone away from {}, which stays assigned to it. Assign it to another seat, or wait for its return.",
+                    task.name_for(giver)
+                );
+                self.tell(&Actor::Secretary, Some(giver), word, false);
+            }
         }
         Receipt::default()
     }

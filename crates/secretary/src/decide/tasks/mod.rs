@@ -112,8 +112,17 @@ impl Desk {
             .filter(|next| next.after.contains(&task.id) && board.blockers(next).is_empty());
         let mut receipt = Receipt::new(&task.id).remark(format!("{} is {verb}.", task.id));
         for next in freed.cloned().collect::<Vec<_>>() {
+            let is_cancelled = |id: &&String| {
+                self.state.board.ended.iter().any(|ended| {
+                    ended.id == **id
+                        && ended.completion.as_ref().is_some_and(|end| end.is_cancelled)
+                })
+            };
+            let undone = next.after.iter().find(is_cancelled).map(|id| format!("It was to follow {id}, which was cancelled. First check that it is still wanted."));
             match &next.owner {
-                Some(owner) if owner != by => self.tell_owner(&Actor::Secretary, &next, "", false),
+                Some(owner) if owner != by => {
+                    self.tell_owner(&Actor::Secretary, &next, &undone.unwrap_or_default(), false)
+                }
                 _ if next.is_visible_to(by) => {
                     receipt = receipt.remark(format!("{} can now be claimed.", next.name_for(by)))
                 }
@@ -125,9 +134,8 @@ impl Desk {
 
     /// Whoever had it, and whoever gave it to them.
     fn tell_those_concerned(&mut self, by: &Actor, task: &Task, word: &str) {
-        let giver = Some(&task.author).filter(|_| task.owner.is_some());
         let mut concerned: Vec<&Actor> =
-            task.holder.as_ref().or(task.owner.as_ref()).into_iter().chain(giver).collect();
+            task.holder.as_ref().or(task.owner.as_ref()).into_iter().chain(&task.giver).collect();
         concerned.dedup();
         self.tell(by, concerned, word.trim_end().to_owned(), false);
     }
