@@ -13,9 +13,12 @@ const WEIGHTS: &[u8] = include_bytes!("../../language/weights.bin");
 /// A weight of one, in log-odds.
 pub const UNIT: i32 = 24;
 /// Every clause must score at least this,
-const LEAST: i32 = 0;
+const LEAST: i32 = UNIT / 8;
 /// and one of them this.
 const CLEARLY: i32 = UNIT;
+/// No stretch of so many words may score under this.
+const STRETCH: usize = 4;
+const PLAINLY_NOT: i32 = -4 * UNIT;
 const STEM: usize = 5;
 /// A clause of up to so many words is also a feature as a whole.
 const SHORT: usize = 4;
@@ -84,7 +87,7 @@ pub fn is_all(tokens: &[String], found: &[Found], names: &[&str], echoed: &[Stri
             || words.iter().all(|word| word == NAME)
             || clause.iter().any(|word| is_echo(&word))
                 && range.clone().all(|place| is_echo(&&tokens[place]) || is_filler(place));
-        if score < LEAST && !says_nothing {
+        if (score < LEAST || hides_substance(&news)) && !says_nothing {
             return false;
         }
         is_courteous |= score >= CLEARLY && !fills_it(Kind::Ornament);
@@ -92,18 +95,40 @@ pub fn is_all(tokens: &[String], found: &[Found], names: &[&str], echoed: &[Stri
     is_courteous
 }
 
+/// Warm words can outweigh a point that shares their clause, so each stretch is also scored alone.
+fn hides_substance(words: &[String]) -> bool {
+    let length = if words.iter().any(|word| word.starts_with(tokens::is_unspaced)) {
+        2 * STRETCH
+    } else {
+        STRETCH
+    };
+    words
+        .windows(length)
+        .any(|stretch| features(stretch).into_iter().filter_map(weight).sum::<i32>() < PLAINLY_NOT)
+}
+
 fn is_word(token: &str) -> bool {
     token.starts_with(char::is_alphanumeric)
 }
 
+/// Punctuation ends a clause, and so does an emoji between words.
 fn clauses(tokens: &[String]) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    let ranges = tokens.split(|token| token == STOP || token == PAUSE).map(move |clause| {
-        let range = start..start + clause.len();
-        start = range.end + 1;
-        range
-    });
-    ranges.filter(|range| !range.is_empty())
+    let (mut ranges, mut start) = (Vec::new(), 0);
+    for (place, token) in tokens.iter().enumerate() {
+        let is_emoji = |token: &String| !token.is_ascii() && !is_word(token);
+        if token == STOP || token == PAUSE {
+            ranges.push(start..place);
+            start = place + 1;
+        } else if is_word(token)
+            && tokens[start..place].last().is_some_and(is_emoji)
+            && tokens[start..place].iter().any(|token| is_word(token))
+        {
+            ranges.push(start..place);
+            start = place;
+        }
+    }
+    ranges.push(start..tokens.len());
+    ranges.into_iter().filter(|range| !range.is_empty())
 }
 
 /// With one sign for every seat's name, and one for every number.

@@ -70,6 +70,7 @@ fn what_must_wake_does_and_what_need_not_does_not() {
         "Спасибо, но тест падает.",
         "Thanks!\n```\nx = 1\n```",
         "42",
+        "Thank you so much for your kind help 👏 The cache was warm during that run.",
         "Thanks, see my comments",
         "Hi claude, got a minute",
         "No thanks.",
