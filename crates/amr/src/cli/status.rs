@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{
     invocation::Invocation,
-    output::{BAD, BOLD, DIM, GOOD, Line, NAME, WARN, say},
+    output::{BAD, BOLD, DIM, GOOD, Line, NAME, WARN, say, warn},
     tasks,
 };
 use crate::{reports::StatusReport, time};
@@ -16,7 +16,14 @@ const TASKS_SHOWN: usize = 10;
 
 pub fn run(cli: &mut Invocation) -> Result<()> {
     let report = match cli.open_if_present()? {
-        Some((room, me)) => StatusReport::of(room, &me)?,
+        Some((room, me)) => {
+            if room.settings_file().is_err() {
+                warn(
+                    "amr.yaml has a mistake, so the defaults are in force. `amr doctor` names it.",
+                );
+            }
+            StatusReport::of(room, &me)?
+        }
         None => StatusReport::default(),
     };
     cli.report(&report, |StatusReport { status, .. }| {
