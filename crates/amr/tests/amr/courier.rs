@@ -174,7 +174,7 @@ fn a_wrong_settings_file_is_named_by_doctor_and_trust() {
     let scratch = scratch();
     scratch.write("amr.yaml", "courier:\n  wakes_per_hor: 5\n");
     assert_has(&scratch.refused(&["trust", "--yes"]), "amr.yaml:2:3");
-    scratch.connect("zed").close();
+    scratch.ok(&["task", "add", "Open the room"]);
     assert_has(
         &amr_testkit::Outcome::of(&mut scratch.amr(&["status"])).stderr,
         "the defaults are in force",

@@ -90,7 +90,10 @@ pub fn is_all(tokens: &[String], found: &[Found], names: &[&str], echoed: &[Stri
         if (score < LEAST || hides_substance(&news)) && !says_nothing {
             return false;
         }
-        is_courteous |= score >= CLEARLY && !fills_it(Kind::Ornament);
+        // "Help" and "news" occur in courtesy, but alone they are none.
+        let is_stray = matches!(&news[..], [word] if weight(key(&format!("^ {word} $"))).is_none_or(|weight| weight <= 0));
+        is_courteous |=
+            fills_it(Kind::Courtesy) || score >= CLEARLY && !fills_it(Kind::Ornament) && !is_stray;
     }
     is_courteous
 }
