@@ -86,11 +86,8 @@ impl Room {
                 return Ok((Command::Tick, Some(earlier)));
             }
             let reply_to = reply_to.map(|id| view.original(by, &id)).transpose()?;
-            let address = reply_to
-                .as_ref()
-                .filter(|_| to.trim().is_empty())
-                .map_or(to.as_str(), |original| original.from.name());
-            let recipients = view.state.address(by, address).unwrap_or_default().1;
+            let letter = Letter { to, body, priority, reply_to, key, said_lately: Vec::new() };
+            let recipients = view.state.address(by, letter.address()).unwrap_or_default().1;
             let said_lately = view
                 .state
                 .conduct
@@ -99,10 +96,7 @@ impl Room {
                 .filter_map(|seq| view.record(*seq).transpose())
                 .map(|record| record.map(|record| (record.by.clone(), index::text_of(&record))))
                 .collect::<Result<_>>()?;
-            Ok((
-                Command::Send(Letter { to, body, priority, reply_to, key, said_lately }, detectors),
-                None,
-            ))
+            Ok((Command::Send(Letter { said_lately, ..letter }, detectors), None))
         })?;
         let sent = self.sent(by, earlier.as_ref().unwrap_or(&receipt.id), earlier.is_some())?;
         Ok(Sent { remarks: receipt.remarks, ..sent })

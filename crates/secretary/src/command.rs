@@ -112,6 +112,16 @@ pub struct Letter {
     pub said_lately: Vec<(Actor, String)>,
 }
 
+impl Letter {
+    /// A reply with no address goes to whom it answers.
+    pub fn address(&self) -> &str {
+        match &self.reply_to {
+            Some(original) if self.to.trim().is_empty() => original.from.name(),
+            _ => &self.to,
+        }
+    }
+}
+
 /// Something done to the task board. Paths are as `teamwork::paths` takes them.
 #[derive(Debug, Clone)]
 pub enum Chore {

@@ -155,12 +155,7 @@ impl Desk {
     /// What the seat should be doing, in a sentence.
     pub(super) fn own_work(&self, seat: &str) -> String {
         let me = Actor::Seat(seat.to_owned());
-        let task = self
-            .state
-            .board
-            .open
-            .iter()
-            .find(|task| task.holder.as_ref().or(task.owner.as_ref()) == Some(&me));
+        let task = self.state.board.open.iter().find(|task| task.worker() == Some(&me));
         match (self.state.duties(seat).first(), task) {
             (Some(duty), _) => format!("Your duty is your {} in {}.", duty.kind, duty.meeting),
             (None, Some(task)) => format!("Your task is {}.", task.name_for(&me)),

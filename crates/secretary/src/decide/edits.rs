@@ -20,7 +20,7 @@ impl Desk {
         let watches_collisions = detector.enabled && detector.edits != OnCollision::Allow;
         for Edit { path, guarded_as } in edits {
             if let Some((other, what, remedy)) =
-                self.collision(seat, path, detectors).filter(|_| watches_collisions)
+                watches_collisions.then(|| self.collision(seat, path, detectors)).flatten()
             {
                 let is_denied = detector.edits == OnCollision::Deny && !is_done;
                 let is_news = self.flag(seat, Flag::EditCollided, path);
@@ -118,12 +118,7 @@ impl Desk {
             (task.author.seat().is_none() || task.giver == Some(Actor::Director))
                 && task.mentions.iter().any(|named| paths::overlap(named, path))
         };
-        let mut mine = self
-            .state
-            .board
-            .open
-            .iter()
-            .filter(|task| task.holder.as_ref().or(task.owner.as_ref()) == Some(&me));
+        let mut mine = self.state.board.open.iter().filter(|task| task.worker() == Some(&me));
         if mine.any(names_it) || !self.flag(seat, Flag::Meddled, path) {
             return None;
         }

@@ -22,11 +22,7 @@ impl Desk {
         if let Some(key) = &letter.key {
             limits::check_text("key", key, LINE_BYTES)?;
         }
-        let given = match &letter.reply_to {
-            Some(original) if letter.to.trim().is_empty() => original.from.name(),
-            _ => &letter.to,
-        };
-        let (to, recipients) = self.state.address(by, given)?;
+        let (to, recipients) = self.state.address(by, letter.address())?;
         if let Some(original) = letter.reply_to.as_ref().filter(|original| original.unread) {
             self.read_mail(by, vec![original.seq]);
         }

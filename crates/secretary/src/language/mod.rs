@@ -35,15 +35,10 @@ impl Sense {
         let end = &rest[rest.floor_char_boundary(rest.len().saturating_sub(END_BYTES))..];
         let tokens = tokens::of(&format!("{start}\n{end}\n"));
         let found = phrasebook::find(&tokens);
-        let mut echoed = tokens::of(&previous[..previous.floor_char_boundary(END_BYTES)]);
-        if has(&phrasebook::find(&echoed), Kind::Choice) {
-            // To say back one of two is to choose it.
-            echoed.clear();
-        }
         let lays_down_procedure = is_procedure(&tokens, &found);
         if rest.is_empty()
             && !lays_down_procedure
-            && courtesy::is_all(&tokens, &found, names, &echoed)
+            && courtesy::is_all(&tokens, &found, names, &echoes(previous))
         {
             return Self {
                 only_acknowledges: true,
@@ -57,6 +52,12 @@ impl Sense {
             ..Self::default()
         }
     }
+}
+
+/// The words of `previous` that it is no news to say back. To say back one of two is to choose it.
+fn echoes(previous: &str) -> Vec<String> {
+    let words = tokens::of(&previous[..previous.floor_char_boundary(END_BYTES)]);
+    if has(&phrasebook::find(&words), Kind::Choice) { Vec::new() } else { words }
 }
 
 fn has(found: &[Found], kind: Kind) -> bool {

@@ -96,6 +96,11 @@ impl Task {
         board.open.pop().or(board.ended.pop())
     }
 
+    /// Whoever holds it, or else is to.
+    pub(crate) fn worker(&self) -> Option<&Actor> {
+        self.holder.as_ref().or(self.owner.as_ref())
+    }
+
     pub fn is_visible_to(&self, viewer: &Actor) -> bool {
         let doer = self.completion.as_ref().map(|completion| &completion.by);
         !self.private

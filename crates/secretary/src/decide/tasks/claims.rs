@@ -53,8 +53,7 @@ impl Desk {
                 Refusal::new(cause, format!("Claim other paths, or ask {holder} to release it.")),
             ))
         });
-        let is_anothers =
-            task.holder.as_ref().or(task.owner.as_ref()).is_some_and(|other| other != by);
+        let is_anothers = task.worker().is_some_and(|other| other != by);
         let taken = is_anothers.then(|| (task.id.clone(), self.not_yours(by, task)));
         if let Some((about, refusal)) = taken.or(overlap) {
             if let Some(seat) = by.seat().map(str::to_owned) {
@@ -69,8 +68,7 @@ impl Desk {
     }
 
     pub(super) fn check_may_take(&self, by: &Actor, task: &Task) -> Result<(), Refusal> {
-        let is_anothers =
-            task.holder.as_ref().or(task.owner.as_ref()).is_some_and(|other| other != by);
+        let is_anothers = task.worker().is_some_and(|other| other != by);
         let blockers = self.state.board.blockers(task);
         if is_anothers && *by != Actor::Director {
             Err(self.not_yours(by, task))
@@ -112,7 +110,7 @@ impl Desk {
         note: String,
     ) -> Result<Receipt, Refusal> {
         limits::check_size("note", note.len(), TEXT_BYTES)?;
-        match task.holder.as_ref().or(task.owner.as_ref()) {
+        match task.worker() {
             None => {
                 return Ok(Receipt::new(&task.id).remark(format!("{} was already free.", task.id)));
             }

@@ -58,8 +58,7 @@ impl Desk {
     ) -> Result<Receipt, Refusal> {
         check_may_direct(by, task, "assign")?;
         let owner = self.owner_named(to)?;
-        let former =
-            task.holder.as_ref().or(task.owner.as_ref()).filter(|former| **former != owner);
+        let former = task.worker().filter(|former| **former != owner);
         self.tell(
             by,
             former,
@@ -134,8 +133,7 @@ impl Desk {
 
     /// Whoever had it, and whoever gave it to them.
     fn tell_those_concerned(&mut self, by: &Actor, task: &Task, word: &str) {
-        let mut concerned: Vec<&Actor> =
-            task.holder.as_ref().or(task.owner.as_ref()).into_iter().chain(&task.giver).collect();
+        let mut concerned: Vec<&Actor> = task.worker().into_iter().chain(&task.giver).collect();
         concerned.dedup();
         self.tell(by, concerned, word.trim_end().to_owned(), false);
     }
