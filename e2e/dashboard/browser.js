@@ -49,7 +49,14 @@ export function scenario(name, play) {
   });
 }
 
-export const sees = (within, text) => within.getByText(text).filter({ visible: true }).first().waitFor();
+/** As a person does: not once the text is in the document, but once a frame has shown it. */
+export async function sees(within, text) {
+  const shown = within.getByText(text).filter({ visible: true }).first();
+  await shown.waitFor();
+  await shown.page().waitForLoadState();
+  await shown.page().waitForFunction(() => new Promise((done) => requestAnimationFrame(done)));
+}
+
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
 /** Checks the screen in light at a desk and in dark on a phone, and keeps a picture of each. */

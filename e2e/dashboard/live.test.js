@@ -82,6 +82,8 @@ scenario("mail is written by keyboard alone, and followed from queued to answere
   await sees(sent, "claude: answered");
   assert.equal(await codex.call("inbox"), "No unread mail.");
 
+  // On a slow machine the page's text is there well before its script.
+  await page.route("**/assets/main.js", (route) => setTimeout(() => route.continue(), 1000));
   await page.locator("#messages").getByRole("link", { name: "Reply" }).click();
   await sees(page, "Replying to");
   await page.keyboard.type("Cache it.");

@@ -54,7 +54,8 @@ pub fn frame(scene: &mut Scene<'_>, page: Page) -> Result<Markup> {
             }
         }
     };
-    let script = html! { script type="module" src="/assets/main.js" {} };
+    // No form works without it, so none is shown before it has run.
+    let script = html! { script type="module" blocking="render" src="/assets/main.js" {} };
     Ok(document(&format!("{count}{} · {project} · AMR", text::visible(&page.title)), script, body))
 }
 
