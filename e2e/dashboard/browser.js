@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Project } from "./project.js";
-import { chromiumPath, PATIENCE_MS, require, screensFolder } from "./tools.js";
+import { Project } from "../harness/project.js";
+import { chromiumPath, PATIENCE_MS, require, screensFolder } from "../harness/tools.js";
 
 const axe = require("axe-core");
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { eventually } from "../harness/tools.js";
 import { inspect, press, scenario, sees } from "./browser.js";
-import { eventually } from "./tools.js";
 
 const typing = (page) =>
   page.evaluate(() => {

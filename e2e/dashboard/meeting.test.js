@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { eventually } from "../harness/tools.js";
 import { inspect, press, scenario, sees } from "./browser.js";
-import { eventually } from "./tools.js";
 
 const need = (page, kind) => page.locator(`.need[data-kind="${kind}"]`);
 

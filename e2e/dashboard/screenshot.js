@@ -1,7 +1,7 @@
 // Takes the README's picture: `amr demo` at its approval.
 
+import { Project } from "../harness/project.js";
 import { launch, sees } from "./browser.js";
-import { Project } from "./project.js";
 
 const project = new Project();
 const browser = await launch(project);

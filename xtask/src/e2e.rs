@@ -1,7 +1,6 @@
 //! Runs the suites against real programs, in a network namespace that has only loopback.
 
 use std::{
-    env,
     ffi::OsStr,
     fs,
     io::{BufRead, BufReader},
@@ -10,9 +9,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{install, target, workspace};
+use crate::{cargo, install, target, workspace};
 
-pub const SUITES: &[&str] = &["clis", "terminal", "dashboard"];
+pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let (suites, filters) = match arguments.split_first() {
@@ -27,10 +26,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
     prepare()?;
     let (mut passed, mut failed, mut all_ran) = (0, 0, true);
     for suite in suites {
-        let runner = if suite == "dashboard" {
-            browser_tests(filters)?
-        } else {
-            vendor_tests(suite, filters)?
+        let runner = match suite {
+            "clis" | "terminal" => vendor_tests(suite, filters)?,
+            "gui" => gui_tests(filters)?,
+            _ => node_tests(suite, filters)?,
         };
         let count = count_tests(runner)?;
         (passed, failed) = (passed + count.passed, failed + count.failed);
@@ -59,10 +58,6 @@ fn prepare() -> Result<()> {
     )
 }
 
-fn cargo() -> std::ffi::OsString {
-    env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
-}
-
 /// In its own PID namespace too, so that no daemon which it starts outlives the run.
 fn isolated(program: impl AsRef<OsStr>) -> Command {
     let mut isolated = Command::new("unshare");
@@ -85,18 +80,33 @@ fn vendor_tests(suite: &str, filters: &[String]) -> Result<Command> {
     Ok(runner)
 }
 
-fn browser_tests(filters: &[String]) -> Result<Command> {
+fn gui_tests(filters: &[String]) -> Result<Command> {
+    install::system_programs(&[
+        ("Xvfb", "xvfb xkb-data"),
+        ("dbus-daemon", "dbus"),
+        ("/usr/libexec/at-spi-bus-launcher", "at-spi2-core"),
+        ("openbox", "openbox"),
+        ("xclip", "xclip"),
+        ("xdotool", "xdotool"),
+        ("xmessage", "x11-utils"),
+    ])?;
+    let mut runner = node_tests("gui", filters)?;
+    runner.env("AMR_E2E_CODE_SERVER", install::conda("code-server", "4.114.0")?.join("bin"));
+    Ok(runner)
+}
+
+fn node_tests(suite: &str, filters: &[String]) -> Result<Command> {
     let mut runner = node_with_browser()?;
     runner.args(["--test", "--test-concurrency=1", "--test-reporter=tap"]);
     runner.args(filters.iter().map(|filter| format!("--test-name-pattern={filter}")));
-    runner.arg("e2e/dashboard/*.test.js");
+    runner.arg(format!("e2e/{suite}/*.test.js"));
     Ok(runner)
 }
 
 fn node_with_browser() -> Result<Command> {
     install::system_programs(&[("chromium", "chromium fonts-inter fonts-dejavu-core")])?;
     let (node, screens) = (install::node()?, target().join("e2e/screens"));
-    let packages = install::npm_packages("e2e/dashboard", &node)?;
+    let packages = install::npm_packages("e2e/harness", &node)?;
     fs::create_dir_all(&screens)?;
     let mut command = isolated(node.join("node"));
     command

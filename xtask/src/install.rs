@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use crate::{run, target, workspace};
 
 const NODE_MAJOR: u32 = 22;
-const NODE_PIN: &str = "nodejs=22.12.0";
+const NODE_PIN: &str = "22.12.0";
 
 /// Installs the Debian packages of each program that is missing.
 pub fn system_programs(wanted: &[(&str, &str)]) -> Result<()> {
@@ -44,16 +44,25 @@ pub fn node() -> Result<PathBuf> {
     if major.is_some_and(|major| major >= NODE_MAJOR) {
         return Ok(which::which("node")?.with_file_name(""));
     }
-    let prefix = target().join("e2e/node");
-    if !prefix.join("bin/node").exists() {
-        run(Command::new("micromamba")
-            .args(["create", "-y", "-q", "-c", "conda-forge", NODE_PIN, "-p"])
-            .arg(&prefix))
-        .with_context(|| {
-            format!("the suites need Node.js {NODE_MAJOR} or later, or micromamba to fetch it")
-        })?;
-    }
+    let prefix = conda("nodejs", NODE_PIN)
+        .with_context(|| format!("the suites need Node.js {NODE_MAJOR} or later"))?;
     Ok(prefix.join("bin"))
+}
+
+/// Installs a package of conda-forge, and gives its prefix.
+pub fn conda(name: &str, version: &str) -> Result<PathBuf> {
+    let prefix = target().join(format!("e2e/{name}-{version}"));
+    let stamp = prefix.join("installed");
+    if !stamp.exists() {
+        let _ = fs::remove_dir_all(&prefix);
+        let package = format!("{name}={version}");
+        run(Command::new("micromamba")
+            .args(["create", "-y", "-q", "-c", "conda-forge", &package, "-p"])
+            .arg(&prefix))
+        .with_context(|| format!("micromamba is needed, to fetch {package}"))?;
+        fs::write(stamp, "")?;
+    }
+    Ok(prefix)
 }
 
 /// Installs the locked packages of a folder of the workspace, and gives their folder.

@@ -3,6 +3,7 @@
 mod e2e;
 mod install;
 mod lint;
+mod ports;
 mod weights;
 
 use std::{
@@ -23,13 +24,18 @@ fn do_chore() -> Result<()> {
     match arguments.split_first() {
         Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
         Some((chore, [])) if chore == "lint-js" => lint::javascript(),
+        Some((chore, [])) if chore == "lint-ports" => ports::lint(),
         Some((chore, [])) if chore == "screenshot" => e2e::screenshot(),
         Some((chore, [])) if chore == "weights" => weights::learn(),
         _ => bail!(
-            "usage: cargo xtask lint-js | screenshot | weights | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | lint-ports | screenshot | weights | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }
+}
+
+fn cargo() -> std::ffi::OsString {
+    env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
 }
 
 fn workspace() -> PathBuf {

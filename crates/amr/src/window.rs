@@ -9,8 +9,15 @@ use amr_ide::{
 use amr_room::{Client, Host, Tenant};
 
 /// What routes and notifications need. None of it is secret.
-const RECORDED: [&str; 6] =
-    ["PATH", "HOME", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
+const RECORDED: [&str; 7] = [
+    "PATH",
+    "HOME",
+    "DISPLAY",
+    "XAUTHORITY",
+    "WAYLAND_DISPLAY",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "XDG_RUNTIME_DIR",
+];
 const OF_ONE_WINDOW: [&str; 2] = ["TMUX", "TMUX_PANE"];
 
 pub struct Origin {

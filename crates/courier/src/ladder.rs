@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use amr_gui::Findings;
+use amr_ide::Profile;
 use amr_room::{Presence, Reach, Result, Room, Watch, files::Lock};
 use amr_secretary::{Attempt, Priority, Refusal, Route, Settings, WakeResult};
 use jiff::{SignedDuration, Timestamp};
@@ -13,6 +15,8 @@ use crate::{
 
 /// How often a seat is looked at while a wake for it is held or unconfirmed.
 const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(1);
+/// Reading a window is costly, so the longer a wake has been held, the rarer the looks.
+const RAREST_LOOK: SignedDuration = SignedDuration::from_secs(15);
 /// How long hooks must be silent before their word that the agent is busy is checked.
 const HOOKS_TRUSTED_FOR: SignedDuration = SignedDuration::from_secs(3);
 
@@ -23,6 +27,9 @@ pub struct Step {
     /// `None` for a dry run that found the route ready.
     pub result: Option<WakeResult>,
     pub reason: String,
+    /// What a dry run of the GUI route saw.
+    pub findings: Findings,
+    is_passing: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +38,8 @@ pub struct Courier {
     stuck: HashMap<String, Timestamp>,
     /// When each seat may next be looked at from outside, which starts programs.
     next_probe: HashMap<String, Timestamp>,
+    /// For a seat with the GUI route: since when its mail has waited, and the last look.
+    looks: HashMap<String, (Timestamp, Timestamp)>,
 }
 
 impl Courier {
@@ -47,6 +56,7 @@ impl Courier {
         }
         let Some(priority) = watch.news else {
             self.stuck.remove(seat);
+            self.looks.remove(seat);
             return if watch.alert.is_some() {
                 room.report_undelivered(seat, None).map(|()| None)
             } else {
@@ -60,9 +70,17 @@ impl Courier {
         if watch.window.is_waiting || !self.may_probe(seat, now) {
             return Ok(soon);
         }
+        let has_gui = reach.routes.contains(&Route::Gui);
+        if let Some(next) = has_gui.then(|| self.put_off_look(seat, now)).flatten() {
+            return Ok(Some(next));
+        }
         let trouble = match Self::presence(room, &watch)? {
             Presence::Working if !interrupts => {
                 self.stuck.remove(seat);
+                // That is only a guess from the last call or hook, and the window knows better.
+                if reach.routes.first() == Some(&Route::Gui) && is_silent(&watch, now) {
+                    attempt(room, &watch, Reach { routes: vec![Route::Gui], ..reach }, &settings)?;
+                }
                 return Ok(soon);
             }
             Presence::Blocked => Trouble::new(
@@ -72,7 +90,10 @@ impl Courier {
             ),
             _ => match attempt(room, &watch, reach, &settings)? {
                 Some(trouble) => trouble,
-                None => return Ok(soon),
+                None => {
+                    self.stuck.remove(seat);
+                    return Ok(soon);
+                }
             },
         };
         self.complain(room, &watch, &settings, trouble)
@@ -83,6 +104,7 @@ impl Courier {
         let (seat, now) = (&watch.seat, room.now());
         if watch.window.active_at.is_some_and(|active| active > sent.at) {
             self.stuck.remove(seat);
+            self.looks.remove(seat);
             self.next_probe.remove(seat);
             return room.record_wake(seat, sent.route, WakeResult::Confirmed, "").map(|_| true);
         }
@@ -107,6 +129,17 @@ impl Courier {
             self.next_probe.insert(seat.to_owned(), now + LOOK_AGAIN / 4);
         }
         is_time
+    }
+
+    /// When to look at the seat's window, unless that is now.
+    fn put_off_look(&mut self, seat: &str, now: Timestamp) -> Option<Timestamp> {
+        let (since, last) = self.looks.entry(seat.to_owned()).or_insert((now, now - RAREST_LOOK));
+        let next = *last + (now.duration_since(*since) / 10).clamp(LOOK_AGAIN, RAREST_LOOK);
+        if *last <= now && now < next {
+            return Some(next);
+        }
+        *last = now;
+        None
     }
 
     /// No hook fires when a person presses Esc, answers a dialog or runs out of quota, so the
@@ -155,6 +188,11 @@ impl Courier {
     }
 }
 
+fn is_silent(watch: &Watch, now: Timestamp) -> bool {
+    let heard = watch.window.active_at.max(watch.window.hooked_at);
+    heard.is_none_or(|heard| now.duration_since(heard) > HOOKS_TRUSTED_FOR)
+}
+
 /// Why a seat was not woken.
 struct Trouble {
     refusal: Refusal,
@@ -168,7 +206,7 @@ impl Trouble {
     }
 }
 
-/// Wakes the seat, or says why not.
+/// Wakes the seat, or says why not if that is worth saying.
 fn attempt(
     room: &mut Room,
     watch: &Watch,
@@ -207,7 +245,7 @@ fn attempt(
     });
 
     let steps = climb(room, watch, settings, &routes, false)?;
-    if steps.last().is_some_and(|step| step.result == Some(WakeResult::Sent)) {
+    if steps.last().is_some_and(|step| step.result == Some(WakeResult::Sent) || step.is_passing) {
         return Ok(None);
     }
     let earlier = spent.last().map(|attempt| format!("{}: {}", attempt.route, attempt.reason));
@@ -233,9 +271,14 @@ fn climb(
 ) -> Result<Vec<Step>> {
     let (seat, mut steps) = (&watch.seat, Vec::new());
     for &route in routes {
-        let (result, reason, goes_on) = match routes::prepare(route, room, watch, &settings.powers)
-        {
-            Err(Hold::NotNow(reason)) => (Some(WakeResult::Held), reason, false),
+        let mut findings = Findings::default();
+        let prepared =
+            routes::prepare(route, room, watch, settings, dry_run.then_some(&mut findings));
+        let is_passing = matches!(prepared, Err(Hold::Busy(_)));
+        let (result, reason, goes_on) = match prepared {
+            Err(Hold::Busy(reason) | Hold::NotNow(reason)) => {
+                (Some(WakeResult::Held), reason, false)
+            }
             Err(Hold::NotThisWay(reason)) => (Some(WakeResult::Held), reason, true),
             Ok(_) if dry_run => (None, String::new(), false),
             Ok(send) => {
@@ -255,7 +298,7 @@ fn climb(
         if result == Some(WakeResult::Held) && !is_known && !dry_run {
             room.record_wake(seat, route, WakeResult::Held, &reason)?;
         }
-        steps.push(Step { route, result, reason });
+        steps.push(Step { route, result, reason, findings, is_passing });
         if !goes_on {
             break;
         }
@@ -268,6 +311,11 @@ pub fn wake_now(room: &mut Room, seat: &str, dry_run: bool) -> Result<Vec<Step>>
     let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
     let (watch, settings) = (room.watch(seat)?, room.settings());
     let reach = Reach::of(&watch.seat, &watch.ide, &watch.window, &settings.powers);
+    let could_have_gui = watch.window.presence != Presence::Offline
+        && Profile::get(&watch.ide).is_some_and(Profile::has_gui);
+    if dry_run && reach.routes.is_empty() && could_have_gui {
+        return climb(room, &watch, &settings, &[Route::Gui], true);
+    }
     if let Some(remedy) = reach.remedy {
         return Err(Refusal::new(
             format!(

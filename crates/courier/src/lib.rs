@@ -11,7 +11,8 @@ mod routes;
 
 pub use keeper::{finish, hand_over, in_background, run_until_idle, start};
 pub use ladder::{Step, wake_now};
-pub use routes::call_roll;
+pub use program::launch;
+pub use routes::{GuiSwitch, call_roll, work_on_gui};
 
 /// All that is ever typed or queued. It has no `@`, and no leading `!` or `/`, which terminals'
 /// agents act on; the id keeps a vendor from dropping it as a repeat.

@@ -2,6 +2,7 @@
 
 pub mod codex;
 mod edits;
+pub mod gui;
 pub mod hooks;
 pub mod process;
 mod profile;

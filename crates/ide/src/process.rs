@@ -37,6 +37,17 @@ impl Process {
         })
     }
 
+    /// Whether it is one of the processes that Chromium, and so Electron, starts for its main one.
+    pub fn is_helper(&self) -> bool {
+        self.arguments.iter().any(|argument| argument.contains("--type="))
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        let is_it =
+            |path: &Path| path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case(name));
+        is_it(Path::new(&self.name)) || self.program.as_deref().is_some_and(is_it)
+    }
+
     pub fn is_shell(&self) -> bool {
         SHELLS.contains(&self.name.to_lowercase().trim_end_matches(".exe"))
     }
@@ -44,6 +55,7 @@ impl Process {
 
 /// A process that is no relation of this one.
 pub struct Running {
+    pub pid: u32,
     pub arguments: Vec<String>,
     pub folder: Option<PathBuf>,
     /// In Unix seconds.
@@ -57,7 +69,9 @@ pub fn running(name: &str) -> Vec<Running> {
     system.refresh_processes_specifics(ProcessesToUpdate::All, false, wanted);
     let is_named = |process: &&sysinfo::Process| {
         process.status() != ProcessStatus::Zombie
-            && Path::new(process.name()).file_stem().is_some_and(|stem| stem == name)
+            && Path::new(process.name())
+                .file_stem()
+                .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
     };
     let pids: Vec<Pid> =
         system.processes().values().filter(is_named).map(sysinfo::Process::pid).collect();
@@ -69,6 +83,7 @@ pub fn running(name: &str) -> Vec<Running> {
     let found = pids.iter().filter_map(|pid| system.process(*pid));
     found
         .map(|process| Running {
+            pid: process.pid().as_u32(),
             arguments: arguments(process),
             folder: process.cwd().map(Into::into),
             started: process.start_time(),

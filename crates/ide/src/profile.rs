@@ -1,7 +1,7 @@
 use std::{collections::BTreeMap, path::Path, sync::OnceLock};
 
 use amr_secretary::{Refusal, Route, State, words};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{hooks::Dialect, process::Process, setup::ConfigFile};
 
@@ -66,6 +66,8 @@ pub struct Profile {
     /// The variable that moves its own folder of settings.
     pub home_env: Option<String>,
     pub screen: Option<Screen>,
+    /// Read by [`crate::gui`], and only when it is needed.
+    gui: Option<IgnoredAny>,
     pub status_file: Option<StatusFile>,
     /// The arguments that resume `{conversation}` headless with `{notice}`.
     #[serde(default)]
@@ -137,6 +139,14 @@ impl Profile {
         let parse =
             || toml_edit::de::from_str(SOURCES[place].1).expect("built-in profiles are tested");
         Some(PROFILES[place].get_or_init(parse))
+    }
+
+    pub(crate) fn source(id: &str) -> Option<&'static str> {
+        SOURCES.iter().find(|(known, _)| *known == id).map(|(_, source)| *source)
+    }
+
+    pub fn has_gui(&self) -> bool {
+        self.gui.is_some()
     }
 
     /// The profile that a person means by `given`: `claude`, `Claude Code` or `claude-code`.

@@ -54,12 +54,13 @@ impl Reach {
                 profile.and_then(|profile| profile.socket_env.as_deref()).is_some_and(has)
             }
             Route::Tmux => has("TMUX_PANE") && Host::own_id(tenant.host.as_ref()).is_some(),
-            Route::Command | Route::Resume => false,
+            Route::Gui | Route::Command | Route::Resume => false,
         };
         let vendors = profile.into_iter().flat_map(|profile| {
             profile.wake.into_iter().chain(profile.screen.as_ref().map(|_| Route::Tmux))
         });
         let mut routes: Vec<Route> = vendors.filter(|route| is_online && is_ready(route)).collect();
+        routes.extend((is_online && powers.guis.contains_key(seat)).then_some(Route::Gui));
         routes.extend(powers.commands.contains_key(seat).then_some(Route::Command));
         let can_resume = profile.is_some_and(|profile| !profile.resume.is_empty());
         routes.extend(
@@ -72,6 +73,11 @@ impl Reach {
                 format!("Start {} in this project.", profile.map_or(ide, |profile| &profile.name))
             }
             Some(advice) => format!("Tell it \"check the AMR room\". {advice}"),
+            None if profile.is_some_and(|profile| profile.has_gui() && profile.wake.is_none()) => {
+                format!(
+                    "Tell it \"check the AMR room\". To have that entered for you, set `courier.seats.{seat}.gui: true` in amr.yaml and run `amr trust`."
+                )
+            }
             None => "Tell it \"check the AMR room\".".to_owned(),
         };
         Self {

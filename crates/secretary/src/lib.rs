@@ -34,7 +34,7 @@ pub use meeting::{
 };
 pub use period::Period;
 pub use refusal::Refusal;
-pub use settings::{Powers, Settings};
+pub use settings::{Gui, GuiBackend, Powers, Settings};
 pub use state::{Question, Scope, Seat, State, Token};
 pub use wake::{Attempt, Route, WakeResult, Wakes};
 pub use yaml::Mistake;

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Period, State,
+    rules::keywords,
     teamwork::Detectors,
     yaml::{self, Mistake, Node, Shape},
 };
@@ -21,13 +24,23 @@ const ORCHESTRATOR: Shape = Shape {
 const COURIER: Shape = Shape {
     what: "`courier`",
     example: "wakes_per_hour: 30",
-    keys: &["wakes_per_hour", "confirm_within", "alert_after", "busy_for", "notify", "seats"],
+    keys: &[
+        "wakes_per_hour",
+        "confirm_within",
+        "alert_after",
+        "busy_for",
+        "gui_interval",
+        "notify",
+        "seats",
+    ],
 };
 const SEAT: Shape = Shape {
     what: "a seat's settings",
     example: "gemini: { resume: true }",
-    keys: &["command", "resume"],
+    keys: &["command", "resume", "gui"],
 };
+const GUI: Shape =
+    Shape { what: "`gui`", example: "gui: { port: 9222 }", keys: &["backend", "port", "program"] };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Settings {
@@ -37,6 +50,8 @@ pub struct Settings {
     pub alert_after: Period,
     /// How long an agent that shows no sign of life is believed to be working.
     pub busy_for: Period,
+    /// The least time between a wake and the next through a seat's window.
+    pub gui_interval: Period,
     pub notify: bool,
     pub teamwork: Detectors,
     pub powers: Powers,
@@ -50,6 +65,19 @@ pub struct Powers {
     pub commands: BTreeMap<String, Vec<String>>,
     /// Seats whose conversation may be resumed headless.
     pub resumable: Vec<String>,
+    /// Seats that may be woken through their window.
+    pub guis: BTreeMap<String, Gui>,
+}
+
+keywords!(GuiBackend { Cdp = "cdp", Native = "native" });
+
+/// What is left out is found from the seat's own process.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gui {
+    pub backend: Option<GuiBackend>,
+    pub port: Option<u16>,
+    /// The program that shows the window, where that did not start the seat's server: a browser.
+    pub program: Option<String>,
 }
 
 impl Default for Settings {
@@ -60,6 +88,7 @@ impl Default for Settings {
             confirm_within: Period::seconds(90),
             alert_after: Period::seconds(20),
             busy_for: Period::minutes(5),
+            gui_interval: Period::seconds(10),
             notify: true,
             teamwork: Detectors::default(),
             powers: Powers::default(),
@@ -88,6 +117,7 @@ impl Settings {
             fields.set("confirm_within", &mut settings.confirm_within, Node::period)?;
             fields.set("alert_after", &mut settings.alert_after, Node::period)?;
             fields.set("busy_for", &mut settings.busy_for, Node::period)?;
+            fields.set("gui_interval", &mut settings.gui_interval, Node::period)?;
             fields.set("notify", &mut settings.notify, Node::flag)?;
             let seats = fields.read("seats", |node| node.entries("`seats`", SEAT.example))?;
             for (name, node) in seats.unwrap_or_default() {
@@ -116,8 +146,9 @@ impl Powers {
             self.commands.insert(seat.clone(), words.collect::<Result<_, _>>()?);
         }
         if fields.read("resume", Node::flag)? == Some(true) {
-            self.resumable.push(seat);
+            self.resumable.push(seat.clone());
         }
+        self.guis.extend(fields.read("gui", Gui::read)?.flatten().map(|gui| (seat, gui)));
         Ok(())
     }
 
@@ -131,6 +162,27 @@ impl Powers {
             .resumable
             .iter()
             .map(|seat| format!("Resume {seat}'s conversation headless, on your model quota."));
-        port.into_iter().chain(commands).chain(resumed).collect()
+        let guis = self.guis.iter().map(|(seat, gui)| {
+            let place =
+                gui.program.as_ref().map_or("its IDE".to_owned(), |name| format!("{name:?}"));
+            format!(
+                "Enter a notice in {seat}'s chat in {place}, borrowing the focus and the clipboard."
+            )
+        });
+        port.into_iter().chain(commands).chain(resumed).chain(guis).collect()
+    }
+}
+
+impl Gui {
+    fn read(node: &Node) -> Result<Option<Self>, Mistake> {
+        if !node.is_map() {
+            return Ok(node.flag()?.then(Self::default));
+        }
+        let fields = node.fields(&GUI)?;
+        Ok(Some(Self {
+            backend: fields.read("backend", |node| node.keyword("a backend"))?,
+            port: fields.read("port", |node| node.number(1, u16::MAX.into()))?.map(|it| it as u16),
+            program: fields.read("program", |node| node.text().map(str::to_owned))?,
+        }))
     }
 }

@@ -18,6 +18,7 @@ keywords!(
         Plugin = "plugin",
         Ipc = "ipc",
         Tmux = "tmux",
+        Gui = "gui",
         Command = "command",
         Resume = "resume",
     }
@@ -90,6 +91,10 @@ impl Wakes {
     pub fn capped_until(&self, per_hour: usize, now: Timestamp) -> Option<Timestamp> {
         let oldest_that_counts = self.sent.iter().nth_back(per_hour.saturating_sub(1))?;
         oldest_that_counts.checked_add(HOUR).ok().filter(|until| *until > now)
+    }
+
+    pub fn last_sent(&self) -> Option<Timestamp> {
+        self.sent.last().copied()
     }
 
     /// When a route that came to nothing may be tried again: after 1, 2, 4, … 60 minutes.

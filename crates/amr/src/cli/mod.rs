@@ -4,9 +4,11 @@ mod access;
 mod archive;
 mod args;
 mod conduct;
+mod desktop;
 mod doctor;
 mod drill;
 pub mod gate;
+mod gui;
 mod init;
 mod invocation;
 pub mod keyboard;
@@ -80,6 +82,11 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         Command::Uninstall { ides, dry_run } => init::uninstall(cli, &ides, dry_run),
         Command::Run(args) => team::run(cli, &args),
         Command::Wake { seat, dry_run } => wake::run(cli, &seat, dry_run),
+        Command::Gui { command } => gui::run(cli, command),
+        Command::GuiWorker => {
+            amr_courier::work_on_gui();
+            Ok(())
+        }
         Command::Trust => access::trust(cli),
         Command::Token(command) => access::token(cli, command),
         Command::Courier => Room::open(&cli.place()?)?.map_or(Ok(()), amr_courier::run_until_idle),

@@ -1,4 +1,4 @@
-//! `amr run`: a team of terminal agents in one tmux session, a window each.
+//! `amr run`: terminal agents in one tmux session, a window each, and desktop IDEs beside it.
 
 use std::{
     env,
@@ -14,6 +14,7 @@ use serde_json::json;
 
 use super::{
     args::Run,
+    desktop::{Desktop, Started},
     init,
     invocation::Invocation,
     output::{self, say},
@@ -26,12 +27,13 @@ pub fn run(cli: &mut Invocation, args: &Run) -> Result<()> {
     me.require_director("start or stop agents")?;
     let session = format!("amr-{}", &words::hash(&room.folder().to_string_lossy())[..8]);
     let target = format!("={session}");
-    which::which("tmux").map_err(|_| {
-        Refusal::new(
+    let Lineup { team, desktops } = Lineup::of(cli, args)?;
+    if (desktops.is_empty() || !team.is_empty()) && which::which("tmux").is_err() {
+        return Err(Refusal::new(
             "`amr run` needs tmux, which is not on the PATH.",
             "Install it, or start the agents yourself.",
-        )
-    })?;
+        ));
+    }
     let windows = || -> Vec<String> {
         let listed = output_of(Command::new("tmux").args([
             "list-windows",
@@ -60,12 +62,19 @@ pub fn run(cli: &mut Invocation, args: &Run) -> Result<()> {
             say(format!("Stopped {}.", before.join(", ")))
         });
     }
-    if !args.ides.is_empty() {
-        start(cli, args, &session, before)?;
+    if args.cdp {
+        Desktop::confirm_port(cli)?;
+    }
+    let started = desktops.iter().map(|desktop| desktop.start(cli, args.cdp));
+    let started: Vec<Started> = started.collect::<Result<_>>()?;
+    if !team.is_empty() {
+        start(cli, args, team, &session, before)?;
     }
     let seats = windows();
-    cli.report(&json!({ "session": session, "seats": seats }), |_| {
+    cli.report(&json!({ "session": session, "seats": seats, "desktop": started }), |_| {
+        started.iter().for_each(Started::tell);
         say(match seats.len() {
+            0 if !started.is_empty() => return,
             0 => "No team is running in this project.".to_owned(),
             _ => format!(
                 "Running in tmux: {}. Watch with `amr run --attach`; end with `amr run --stop`.",
@@ -87,9 +96,46 @@ pub fn run(cli: &mut Invocation, args: &Run) -> Result<()> {
     Ok(())
 }
 
-fn start(cli: &mut Invocation, args: &Run, session: &str, mut taken: Vec<String>) -> Result<()> {
+type Team = Vec<(&'static Profile, PathBuf)>;
+
+/// All that is to be started, found before any of it is.
+#[derive(Default)]
+struct Lineup {
+    team: Team,
+    desktops: Vec<Desktop>,
+}
+
+impl Lineup {
+    fn of(cli: &Invocation, args: &Run) -> Result<Self> {
+        let mut lineup = Self::default();
+        for name in &args.ides {
+            let profile = Profile::find(name)?;
+            match profile.programs.first() {
+                Some(program) => lineup.team.push((profile, on_path(profile, program)?)),
+                None => lineup.desktops.push(Desktop::find(cli, profile)?),
+            }
+        }
+        if args.cdp && lineup.desktops.is_empty() {
+            let remedy =
+                "Leave it out. Start the Codex app yourself, with `--remote-debugging-port=PORT`.";
+            return Err(Refusal::new("`--cdp` is for desktop IDEs, and none is named.", remedy));
+        }
+        if args.worktrees && !lineup.desktops.is_empty() {
+            let remedy = "Start the desktop IDE with an `amr run` of its own.";
+            return Err(Refusal::new("`--worktrees` is for terminal agents.", remedy));
+        }
+        Ok(lineup)
+    }
+}
+
+fn start(
+    cli: &mut Invocation,
+    args: &Run,
+    team: Team,
+    session: &str,
+    mut taken: Vec<String>,
+) -> Result<()> {
     let place = cli.place()?;
-    let team = args.ides.iter().map(|name| program_of(name)).collect::<Result<Vec<_>>>()?;
     let (room, me) = cli.create()?;
     let online =
         room.status(&me)?.seats.into_iter().filter(|seat| seat.presence != Some(Presence::Offline));
@@ -166,21 +212,13 @@ fn wait_until_seated(cli: &mut Invocation, team: &[String]) -> Result<()> {
     }
 }
 
-fn program_of(name: &str) -> Result<(&'static Profile, PathBuf)> {
-    let profile = Profile::find(name)?;
-    let program = profile.programs.first().ok_or_else(|| {
-        Refusal::new(
-            format!("{} does not run in a terminal.", profile.name),
-            format!("Run `amr init {}`, and start it yourself.", profile.id),
-        )
-    })?;
-    let found = which::which(program).map_err(|_| {
+fn on_path(profile: &Profile, program: &str) -> Result<PathBuf> {
+    which::which(program).map_err(|_| {
         Refusal::new(
             format!("`{program}` is not on the PATH."),
             format!("Install {} first.", profile.name),
         )
-    })?;
-    Ok((profile, found))
+    })
 }
 
 /// The seat's worktree, beside the project and on a branch of its own. It is kept when the team stops.

@@ -6,7 +6,7 @@ use std::path::Path;
 use amr_ide::shell;
 
 /// `mcp` and `hook` are here because they would let a shell act as another seat.
-const FORBIDDEN: [&str; 22] = [
+const FORBIDDEN: [&str; 23] = [
     "approve",
     "reject",
     "answer",
@@ -27,6 +27,7 @@ const FORBIDDEN: [&str; 22] = [
     "drill",
     "run",
     "wake",
+    "gui-worker",
     "mcp",
     "hook",
 ];

@@ -1,18 +1,23 @@
 //! The routes. Each first checks, changing nothing in the agent's window, and then sends.
 
 mod codex;
+mod gui;
 mod roo;
 mod screen;
 mod tmux;
 
 use std::{env, fs, path::PathBuf, process::Command};
 
+use amr_gui::Findings;
 use amr_ide::Profile;
 use amr_room::{Host, Presence, Room, Tenant, Watch};
-use amr_secretary::{Powers, Route};
+use amr_secretary::{Route, Settings};
 use serde_json::Value;
 
-pub use self::codex::call_roll;
+pub use self::{
+    codex::call_roll,
+    gui::{GuiSwitch, work_on_gui},
+};
 use crate::program;
 
 /// Why a route will not send.
@@ -20,6 +25,8 @@ use crate::program;
 pub enum Hold {
     /// The agent or its person is occupied, so no other route is tried either.
     NotNow(String),
+    /// The same, but it will pass by itself, so the Director is not told.
+    Busy(String),
     /// This route is broken or cannot be sure; another may do.
     NotThisWay(String),
 }
@@ -33,11 +40,13 @@ impl From<String> for Hold {
 /// Sends the notice, or says what went wrong.
 pub type Send = Box<dyn FnOnce(&str) -> Result<(), String>>;
 
+/// A dry run gives `trial`, for a route to say more in.
 pub fn prepare(
     route: Route,
     room: &mut Room,
     watch: &Watch,
-    powers: &Powers,
+    settings: &Settings,
+    trial: Option<&mut Findings>,
 ) -> Result<Send, Hold> {
     let profile = || Profile::get(&watch.ide).ok_or_else(|| "its IDE has no profile".to_owned());
     match route {
@@ -46,8 +55,10 @@ pub fn prepare(
         Route::Queue => codex::prepare(room, watch),
         Route::Ipc => roo::prepare(profile()?, watch),
         Route::Tmux => tmux::prepare(profile()?, watch),
+        Route::Gui => gui::prepare(room, watch, settings, trial),
         Route::Command => {
-            let (name, arguments) = powers
+            let (name, arguments) = settings
+                .powers
                 .commands
                 .get(&watch.seat)
                 .and_then(|words| words.split_first())

@@ -68,7 +68,7 @@ pub enum Command {
     },
     /// Check the room and each seat, and say what is missing
     Doctor,
-    /// Start a team of terminal agents in tmux
+    /// Start agents: a team in tmux, or a desktop IDE that can be woken
     Run(Run),
     /// Convene a meeting
     Meet(Meet),
@@ -130,6 +130,11 @@ pub enum Command {
         /// Check its routes, and send nothing
         #[arg(long)]
         dry_run: bool,
+    },
+    /// Stop or allow waking IDEs through their windows; by itself, it says which holds
+    Gui {
+        #[command(subcommand)]
+        command: Option<GuiCommand>,
     },
     /// Read your unread mail
     Inbox,
@@ -218,6 +223,18 @@ pub enum Command {
     },
     #[command(hide = true)]
     Courier,
+    #[command(hide = true)]
+    GuiWorker,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum GuiCommand {
+    /// Stop GUI wakes in every room on this machine, at once
+    Off,
+    /// Allow them again, for the seats that have them in amr.yaml
+    On,
+    /// Print how an IDE's chat is recognised, and where to override that
+    Profile { ide: String },
 }
 
 #[derive(Debug, Args)]
@@ -248,6 +265,9 @@ pub struct Run {
     /// Give each agent a git worktree of its own, beside the project
     #[arg(long, visible_alias = "worktree", requires = "ides")]
     pub worktrees: bool,
+    /// Start a desktop IDE with a debugging port, through which any local program can control it
+    #[arg(long, requires = "ides")]
+    pub cdp: bool,
     /// Show who is running
     #[arg(long, conflicts_with = "ides")]
     pub list: bool,

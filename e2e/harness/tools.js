@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 
-function installed(variable) {
-  assert(process.env[variable], `${variable} is not set; run this with \`cargo xtask e2e dashboard\``);
+export function installed(variable) {
+  assert(process.env[variable], `${variable} is not set; run this with \`cargo xtask e2e\``);
   return process.env[variable];
 }
 

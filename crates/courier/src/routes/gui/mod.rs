@@ -1,0 +1,160 @@
+//! Enters the notice in an IDE's chat. A worker process does it: that has the seat's display,
+//! can be ended if it hangs, and puts things back even if this process is killed.
+
+mod host;
+mod switch;
+mod worker;
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    path::PathBuf,
+    process::{Child, ChildStdin, Stdio},
+    sync::mpsc::{self, Receiver},
+    thread,
+    time::Duration,
+};
+
+use amr_gui::{Check, Findings, Stop, Why};
+use amr_ide::process::ProcessId;
+use amr_room::{Room, Watch, files::Lock};
+use amr_secretary::{Gui, Settings};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+pub use self::{switch::GuiSwitch, worker::work as work_on_gui};
+use super::{Hold, Send};
+use crate::{notify, program};
+
+const SURVEYING: Duration = Duration::from_secs(45);
+const DELIVERING: Duration = Duration::from_secs(120);
+
+/// The worker's first line. It answers with a [`Survey`], and then waits for the notice.
+#[derive(Serialize, Deserialize)]
+struct Errand {
+    ide: String,
+    home: PathBuf,
+    folder: PathBuf,
+    conversation: Option<String>,
+    /// What started the seat's server.
+    parent: Option<ProcessId>,
+    options: Gui,
+    is_dry_run: bool,
+}
+
+type Survey = (Findings, Option<Stop>);
+/// On success, what could not be restored.
+type Outcome = Result<Option<String>, Stop>;
+
+impl From<Stop> for Hold {
+    fn from(stop: Stop) -> Self {
+        match stop.why {
+            Why::Busy => Self::Busy(stop.to_string()),
+            Why::Wait => Self::NotNow(stop.to_string()),
+            Why::Doubt => Self::NotThisWay(stop.to_string()),
+        }
+    }
+}
+
+/// A dry run, which has `trial` to fill, also looks at a window that may not be woken yet.
+pub fn prepare(
+    room: &Room,
+    watch: &Watch,
+    settings: &Settings,
+    trial: Option<&mut Findings>,
+) -> Result<Send, Hold> {
+    let (home, tenant) = (room.place().home().to_owned(), &watch.window.tenant);
+    let leave = require_leave(room, watch, settings);
+    if trial.is_none() {
+        leave.clone()?;
+    }
+    let errand = Errand {
+        ide: watch.ide.clone(),
+        home: home.clone(),
+        folder: tenant.folder.clone().into(),
+        conversation: watch.window.conversation.clone(),
+        parent: tenant.parent,
+        options: settings.powers.guis.get(&watch.seat).cloned().unwrap_or_default(),
+        is_dry_run: trial.is_some(),
+    };
+    let mut worker = Worker::start(watch, &errand)?;
+    let (findings, stop): Survey = worker.ask(&errand, SURVEYING)?;
+    if let Some(trial) = trial {
+        *trial = findings;
+    }
+    stop.map_or(leave, Err)?;
+
+    let (variables, notifies) = (tenant.variables.clone(), settings.notify);
+    Ok(Box::new(move |notice| {
+        // Every room on this machine shares one focus and one clipboard.
+        let _desktop = Lock::acquire(&home.join("gui.lock")).map_err(|refusal| refusal.cause)?;
+        // Editors close brackets by themselves.
+        let outcome: Outcome = worker.ask(&notice.replace(['(', ')'], ""), DELIVERING)?;
+        if let Some(loss) = outcome.map_err(|stop| stop.to_string())?.filter(|_| notifies) {
+            notify::director(&format!("An agent was woken, but {loss}."), &variables);
+        }
+        Ok(())
+    }))
+}
+
+fn require_leave(room: &Room, watch: &Watch, settings: &Settings) -> Result<(), Stop> {
+    let (seat, interval, now) = (&watch.seat, settings.gui_interval, room.now());
+    if !settings.powers.guis.contains_key(seat) {
+        return Err(Check::Switch.doubt(format!(
+            "it is off for this seat; set `courier.seats.{seat}.gui: true` in amr.yaml and run `amr trust`"
+        )));
+    }
+    GuiSwitch::in_home(room.place().home()).require_on()?;
+    if watch.wakes.last_sent().is_some_and(|sent| sent <= now && now < interval.after(sent)) {
+        let reason = format!("it was woken less than {interval} ago");
+        return Err(Stop { why: Why::Busy, ..Check::Rate.doubt(reason) });
+    }
+    Ok(())
+}
+
+struct Worker {
+    process: Option<Child>,
+    input: ChildStdin,
+    lines: Receiver<String>,
+}
+
+impl Worker {
+    fn start(watch: &Watch, errand: &Errand) -> Result<Self, String> {
+        let cannot = |error: std::io::Error| format!("amr cannot start its GUI worker: {error}");
+        let amr = std::env::current_exe().map_err(cannot)?;
+        let mut command = program::command(amr, &watch.window.tenant.variables);
+        command
+            .arg("gui-worker")
+            .current_dir(&errand.home)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
+        let mut process = program::detached(&mut command).spawn().map_err(cannot)?;
+        let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or("no pipes")?;
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        Ok(Self { process: Some(process), input, lines })
+    }
+
+    fn ask<T: DeserializeOwned>(
+        &mut self,
+        question: &impl Serialize,
+        patience: Duration,
+    ) -> Result<T, String> {
+        let line = serde_json::to_string(question).map_err(|error| error.to_string())?;
+        let _ = writeln!(self.input, "{line}");
+        let answer = self.lines.recv_timeout(patience).ok();
+        answer.and_then(|answer| serde_json::from_str(&answer).ok()).ok_or_else(|| {
+            let _ = self.process.as_mut().map(Child::kill);
+            "amr's GUI worker gave no answer; the IDE may be hanging".to_owned()
+        })
+    }
+}
+
+impl Drop for Worker {
+    /// It ends by itself, once its input has closed and the clipboard has no more need of it.
+    fn drop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            thread::spawn(move || process.wait());
+        }
+    }
+}

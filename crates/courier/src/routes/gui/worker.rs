@@ -1,0 +1,65 @@
+//! `amr gui-worker`: runs the state machine once, for the courier that started it.
+
+use std::io::{self, Write};
+
+use amr_gui::{Backend, Check, Evidence, Findings, Order, Stop};
+use amr_ide::gui::GuiProfile;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Errand, GuiSwitch, Outcome, Survey, host};
+
+pub fn work() {
+    let Some(errand) = hear::<Errand>() else { return };
+    let mut findings = Findings::default();
+    match serve(&errand, &mut findings) {
+        Ok(mut backend) => backend.linger(),
+        Err(stop) => say::<Survey>(&(findings, Some(stop))),
+    }
+}
+
+fn serve(errand: &Errand, findings: &mut Findings) -> Result<Box<dyn Backend>, Stop> {
+    let profile = GuiProfile::load(&errand.ide, &errand.home)
+        .map_err(|refusal| Check::Profile.doubt(refusal.to_string().trim_end_matches('.')))?;
+    findings.pass(Check::Profile, describe(&profile));
+    let host = Check::Process.of(host::find(errand, &profile.signs))?;
+    findings.pass(Check::Process, format!("{}, process {}", host.name, host.id.pid));
+    let (mut backend, name) = Check::Backend.of(host::connect(errand, &host))?;
+    findings.pass(Check::Backend, name);
+
+    let may_go_on = || {
+        if !host.id.is_alive() {
+            return Err(Check::Process.doubt("the IDE has ended"));
+        }
+        if errand.is_dry_run { Ok(()) } else { GuiSwitch::in_home(&errand.home).require_on() }
+    };
+    let order = Order {
+        signs: &profile.signs,
+        folder: &errand.folder,
+        conversation: errand.conversation.as_deref(),
+        may_go_on: &may_go_on,
+    };
+    let target = amr_gui::survey(&mut *backend, &order, findings)?;
+    say::<Survey>(&(findings.clone(), None));
+    if let Some(notice) = hear::<String>().filter(|_| !errand.is_dry_run) {
+        say::<Outcome>(&amr_gui::deliver(&mut *backend, &order, target, &notice));
+    }
+    Ok(backend)
+}
+
+fn describe(profile: &GuiProfile) -> String {
+    let evidence = match profile.signs.evidence {
+        Evidence::Run => "run for real",
+        Evidence::Docs => "taken from docs, and never run",
+    };
+    let own = if profile.is_overridden { "with your keys from" } else { "override it in" };
+    format!("{evidence}; {own} {}", profile.path.display())
+}
+
+fn hear<T: DeserializeOwned>() -> Option<T> {
+    serde_json::from_str(&io::stdin().lines().next()?.ok()?).ok()
+}
+
+/// The courier may be gone, which changes nothing here.
+fn say<T: Serialize>(answer: &T) {
+    let _ = writeln!(io::stdout(), "{}", serde_json::to_string(answer).unwrap_or_default());
+}

@@ -1,0 +1,68 @@
+// Runs in the page, for as long as the focus is borrowed. It leaves nothing behind.
+
+/** @this {Document | HTMLElement} The composer; or, to remember the focus alone, the top document. */
+export default function () {
+  const page = this instanceof Document ? this : this.ownerDocument;
+  const view = /** @type {Window} */ (page.defaultView);
+  const focused = () => {
+    let element = page.activeElement;
+    while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+    return /** @type {HTMLElement | null} */ (element);
+  };
+  const hasFocus = () => page.hasFocus() && this.contains(focused());
+  const before = focused();
+  const end = new AbortController();
+  /** @type {string | null} The key or text that is on its way from us. */
+  let ours = null;
+  let [isDisturbed, wasDiverted] = [false, false];
+
+  /** @param {Event} event */
+  const watch = (event) => {
+    const content = event instanceof KeyboardEvent ? event.key : /** @type {InputEvent} */ (event).data;
+    if (ours === null || content !== ours) {
+      isDisturbed ||= event.isTrusted && event.type !== "beforeinput";
+    } else if (!event.composedPath().includes(this)) {
+      // The focus moved in the instant after it was checked.
+      wasDiverted = true;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    }
+  };
+  const signal = AbortSignal.any([end.signal, AbortSignal.timeout(120_000)]);
+  for (const type of ["keydown", "beforeinput", "pointerdown", "compositionupdate"]) {
+    view.addEventListener(type, watch, { capture: true, signal });
+  }
+
+  return {
+    hasFocus,
+    isDisturbed: () => isDisturbed,
+    /** @param {string} content */
+    announce(content) {
+      ours = content;
+      wasDiverted = false;
+      return hasFocus();
+    },
+    hasArrived() {
+      ours = null;
+      return !wasDiverted;
+    },
+    /** Asks the editor what it would copy, which leaves the system's clipboard alone. */
+    selectedText: () => {
+      if (this instanceof HTMLTextAreaElement && this.value && !this.closest(".monaco-editor")) {
+        return this.value.slice(this.selectionStart, this.selectionEnd);
+      }
+      const clipboardData = new DataTransfer();
+      const wasLeftToBrowser = this.dispatchEvent(
+        new ClipboardEvent("copy", { clipboardData, bubbles: true, cancelable: true }),
+      );
+      return clipboardData.getData("text/plain") || (wasLeftToBrowser ? String(view.getSelection()) : "");
+    },
+    /** @param {boolean} withFocus */
+    giveBack(withFocus) {
+      end.abort();
+      if (!withFocus) return;
+      if (before === page.body) focused()?.blur();
+      else before?.focus({ preventScroll: true });
+    },
+  };
+}

@@ -1,0 +1,86 @@
+//! A page's elements: roles, names and states from its accessibility tree, the rest from its DOM.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::{Value, json};
+
+use super::{Node, wire::Wire};
+use crate::{Element, Result, Role, backend::Handles};
+
+const ELEMENT: u64 = 1;
+const DOCUMENT: u64 = 9;
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Adds the elements of every document in the session.
+pub fn add(
+    wire: &mut Wire,
+    session: &str,
+    nodes: &mut Handles<Node>,
+    elements: &mut Vec<Element>,
+) -> Result<()> {
+    let wanted = json!({ "computedStyles": ["visibility"] });
+    let snapshot = wire.call(session, "DOMSnapshot.captureSnapshot", wanted)?;
+    let text = |index: &Value| {
+        index.as_u64().and_then(|at| snapshot["strings"][at as usize].as_str()).unwrap_or_default()
+    };
+    for document in list(&snapshot["documents"]) {
+        let frame = json!({ "frameId": text(&document["frameId"]) });
+        let tree = wire.call(session, "Accessibility.getFullAXTree", frame)?;
+        let accessible: HashMap<u64, &Value> = list(&tree["nodes"])
+            .iter()
+            .filter(|node| node["ignored"] == false)
+            .filter_map(|node| Some((node["backendDOMNodeId"].as_u64()?, node)))
+            .collect();
+        let (dom, layout) = (&document["nodes"], &document["layout"]);
+        let laid_out = list(&layout["nodeIndex"]).iter().zip(list(&layout["styles"]));
+        let shown: HashSet<u64> = laid_out
+            .filter(|(_, styles)| text(&styles[0]) != "hidden")
+            .filter_map(|(at, _)| at.as_u64())
+            .collect();
+
+        // For each DOM node, the place of the element that it is, or is inside.
+        let mut places: Vec<Option<usize>> = Vec::new();
+        for (at, parent) in list(&dom["parentIndex"]).iter().enumerate() {
+            let parent = parent.as_u64().and_then(|parent| *places.get(parent as usize)?);
+            let (Some(ELEMENT | DOCUMENT), Some(id)) =
+                (dom["nodeType"][at].as_u64(), dom["backendNodeId"][at].as_u64())
+            else {
+                places.push(parent);
+                continue;
+            };
+            let attributes = list(&dom["attributes"][at]).chunks_exact(2);
+            places.push(Some(elements.len()));
+            elements.push(Element {
+                handle: nodes.add(Node { session: session.to_owned(), id }),
+                parent,
+                is_hidden: !shown.contains(&(at as u64)),
+                attributes: attributes
+                    .map(|pair| (text(&pair[0]).to_owned(), text(&pair[1]).to_owned()))
+                    .collect(),
+                ..accessible.get(&id).copied().map(describe).unwrap_or_default()
+            });
+        }
+    }
+    Ok(())
+}
+
+fn describe(node: &Value) -> Element {
+    let property = |name: &str| list(&node["properties"]).iter().find(|it| it["name"] == name);
+    let is_editor = property("editable").is_some() && property("focusable").is_some();
+    let role = match node["role"]["value"].as_str() {
+        Some("RootWebArea") => return Element { role: Role::Document, ..Element::default() },
+        Some("button") => Role::Button,
+        Some("textbox") => Role::Textbox,
+        Some("generic" | "combobox") if is_editor => Role::Textbox,
+        _ => return Element::default(),
+    };
+    Element {
+        role,
+        name: node["name"]["value"].as_str().unwrap_or_default().to_owned(),
+        is_disabled: property("disabled").is_some_and(|it| it["value"]["value"] == true),
+        ..Element::default()
+    }
+}

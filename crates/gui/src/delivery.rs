@@ -1,0 +1,185 @@
+//! The machine's second half: enter, read back, submit, confirm; or take our own text out again.
+
+use std::time::{Duration, Instant};
+
+use crate::{
+    Backend, Check, Handle, Key, Order, Result, Stop, Target,
+    backend::{PATIENCE, QUIET},
+    chat::{Chat, Tree},
+};
+
+const GLANCE: Duration = Duration::from_millis(50);
+const SETTLING: Duration = Duration::from_secs(3);
+/// A person could have typed a shorter start of the notice.
+const SHORTEST_OWN: usize = 8;
+
+struct Delivery<'a> {
+    backend: &'a mut dyn Backend,
+    order: &'a Order<'a>,
+    target: Target,
+    notice: &'a str,
+    has_entered: bool,
+}
+
+/// Submits the notice, once at most. On success it gives what could not be restored, if anything.
+pub fn deliver(
+    backend: &mut dyn Backend,
+    order: &Order<'_>,
+    target: Target,
+    notice: &str,
+) -> Result<Option<String>, Stop> {
+    let mut delivery = Delivery { backend, order, target, notice, has_entered: false };
+    let sent = delivery.enter().and_then(|()| delivery.submit());
+    let mut restored = delivery.backend.give_back();
+    let mut outcome = None;
+    if sent.is_err() && delivery.has_entered {
+        outcome = Some(delivery.retract().unwrap_or("the notice may still be in the composer"));
+        restored = restored.and(delivery.backend.give_back());
+    }
+    let unrestored =
+        restored.err().map(|fault| format!("the clipboard or focus was not restored: {fault}"));
+    let Err(stop) = sent else { return Ok(unrestored) };
+    // Whatever failed once the process had gone, that is the cause.
+    let stop = (order.may_go_on)().err().filter(|it| it.check == Check::Process).unwrap_or(stop);
+    let clauses = [Some(&*stop.reason), outcome, unrestored.as_deref()];
+    Err(Stop { reason: clauses.into_iter().flatten().collect::<Vec<_>>().join("; "), ..stop })
+}
+
+impl Delivery<'_> {
+    fn enter(&mut self) -> Result<(), Stop> {
+        (self.order.may_go_on)()?;
+        if Check::Quiet.of(self.backend.is_in_use(self.target.window))? {
+            return Err(Check::Quiet.wait("someone came to the keys"));
+        }
+        self.borrow()?;
+        // A window in the background may have had a stale tree.
+        self.look()?.require_ready()?;
+        (self.order.may_go_on)()?;
+        self.require_focus()?;
+        self.has_entered = true;
+        Check::Entry.of(self.backend.insert(self.notice))
+    }
+
+    fn submit(&mut self) -> Result<(), Stop> {
+        let has_button = !self.order.signs.send.is_empty();
+        let is_shown = |chat: &Chat| chat.has_draft && (!has_button || !chat.send.is_empty());
+        self.wait_until(SETTLING, |it| it.look().is_ok_and(|chat| chat.is_busy || is_shown(&chat)));
+        let chat = self.look()?;
+        chat.require_unoccupied()?;
+        if self.read_back()? != self.notice {
+            return Err(Check::ReadBack.doubt("the composer did not hold exactly the notice"));
+        }
+        (self.order.may_go_on)()?;
+        self.require_focus()?;
+        Check::Submit.of(match chat.send[..] {
+            [button] => self.backend.activate(button),
+            [] if !has_button => self.backend.press(Key::Enter),
+            _ => Err(format!("it has {} buttons that send", chat.send.len())),
+        })?;
+
+        let has_left = |chat: Chat| (chat.is_busy || chat.is_idle) && !chat.has_draft;
+        let is_confirmed = self.wait_until(PATIENCE, |it| {
+            // A first prompt can replace the panel.
+            it.look().or_else(|_| it.look_under(it.target.window)).is_ok_and(has_left)
+        });
+        is_confirmed.then_some(()).ok_or(Check::Confirm.doubt("the composer did not empty"))
+    }
+
+    /// Deletes the notice, and only after seeing that it alone is selected. `None` if it may remain.
+    fn retract(&mut self) -> Option<&'static str> {
+        let window = self.target.window;
+        let mut is_in_use = Ok(true);
+        self.wait_until(QUIET * 3, |it| {
+            is_in_use = it.backend.is_in_use(window);
+            is_in_use != Ok(true)
+        });
+        (is_in_use == Ok(false)).then_some(())?;
+        self.borrow().ok()?;
+        let held = self.read_back().ok()?;
+        let is_cut_short = held.len() >= SHORTEST_OWN && self.notice.starts_with(&held);
+        let own = if is_cut_short { &held } else { self.notice };
+        let Some((before, _)) = held.split_once(own) else {
+            return Some(if held.trim().is_empty() {
+                "the composer is empty"
+            } else {
+                "the composer holds other text, which was left as it is"
+            });
+        };
+        self.press(Key::SelectAll, 1).ok()?;
+        if held != own {
+            self.press(Key::Left, 1).ok()?;
+            self.press(Key::Right, before.replace("\r\n", "\n").chars().count()).ok()?;
+            self.press(Key::SelectRight, own.chars().count()).ok()?;
+        }
+        let is_own = self.selected_text().is_ok_and(|selected| selected == own);
+        if !(is_own && self.press(Key::Backspace, 1).is_ok()) {
+            self.deselect();
+            return None;
+        }
+        (!self.read_back().ok()?.contains(own)).then_some("the notice was taken out again")
+    }
+
+    fn borrow(&mut self) -> Result<(), Stop> {
+        Check::Focus.of(self.backend.borrow(self.target.window, self.target.chat.composer))?;
+        self.wait_until(SETTLING, |it| it.backend.has_focus() != Ok(false));
+        self.require_focus()
+    }
+
+    fn require_focus(&mut self) -> Result<(), Stop> {
+        if !Check::Focus.of(self.backend.has_focus())? {
+            return Err(Check::Focus.doubt("the focus was not in the composer"));
+        }
+        if Check::Quiet.of(self.backend.is_disturbed())? {
+            return Err(Check::Quiet.wait("someone came to the keys"));
+        }
+        Ok(())
+    }
+
+    fn press(&mut self, key: Key, times: usize) -> Result<(), Stop> {
+        (0..times).try_for_each(|_| {
+            self.require_focus()?;
+            Check::ReadBack.of(self.backend.press(key))
+        })
+    }
+
+    fn selected_text(&mut self) -> Result<String, Stop> {
+        self.require_focus()?;
+        Check::ReadBack.of(self.backend.selected_text())
+    }
+
+    fn read_back(&mut self) -> Result<String, Stop> {
+        self.press(Key::SelectAll, 1)?;
+        let held = self.selected_text();
+        self.deselect();
+        held
+    }
+
+    /// Even with a person at the keys, since their next one would replace what is selected.
+    fn deselect(&mut self) {
+        if self.backend.has_focus() == Ok(true) {
+            let _ = self.backend.press(Key::Right);
+        }
+    }
+
+    fn look(&mut self) -> Result<Chat, Stop> {
+        self.look_under(self.target.chat.panel)
+    }
+
+    fn look_under(&mut self, root: Handle) -> Result<Chat, Stop> {
+        Tree::new(Check::Composer.of(self.backend.elements(root))?, self.order).chat(self.backend)
+    }
+
+    fn wait_until(&mut self, most: Duration, mut is_so: impl FnMut(&mut Self) -> bool) -> bool {
+        let start = Instant::now();
+        for _ in 0..most.div_duration_f32(GLANCE) as usize {
+            if is_so(self) {
+                return true;
+            }
+            if start.elapsed() > most {
+                break;
+            }
+            self.backend.pause(GLANCE);
+        }
+        false
+    }
+}
