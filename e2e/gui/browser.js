@@ -2,10 +2,13 @@
 // fakes the focus and a person's gestures, which are what AMR goes by.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { chromiumPath, eventually, screensFolder } from "../harness/tools.js";
+import { chromiumPath, eventually, PATIENCE_MS, screensFolder } from "../harness/tools.js";
+
+export const COMPOSER = ".interactive-input-part .native-edit-context";
+export const ENTRY = ["paste", "textupdate"];
 
 export const chromiumLine = (desktop) => [
   chromiumPath,
@@ -30,25 +33,58 @@ export class Page {
   static async on(port, isWanted = () => true) {
     const page = new Page();
     const target = await eventually("the page opens", async () => (await pagesOn(port)).find(isWanted));
-    page.id = target.id;
     page.#socket = new WebSocket(target.webSocketDebuggerUrl);
+    setMaxListeners(0, page.#socket);
     await once(page.#socket, "open");
     return page;
   }
 
+  #next(isWanted) {
+    return new Promise((done, fail) => {
+      const signal = AbortSignal.timeout(PATIENCE_MS);
+      signal.addEventListener("abort", () => fail(new Error("the page gave no answer")));
+      const hear = ({ data }) => {
+        const message = JSON.parse(data);
+        if (isWanted(message)) done(message);
+      };
+      this.#socket.addEventListener("message", hear, { signal });
+    });
+  }
+
   async call(method, params = {}) {
     const id = ++this.#count;
-    const answer = await new Promise((done) => {
-      const hear = ({ data }) => {
-        if (JSON.parse(data).id !== id) return;
-        this.#socket.removeEventListener("message", hear);
-        done(JSON.parse(data));
-      };
-      this.#socket.addEventListener("message", hear);
-      this.#socket.send(JSON.stringify({ id, method, params }));
-    });
+    this.#socket.send(JSON.stringify({ id, method, params }));
+    const answer = await this.#next((message) => message.id === id);
     assert(!answer.error && !answer.result.exceptionDetails, JSON.stringify(answer));
     return answer.result;
+  }
+
+  /** Runs `deed` in the page at the first of these events in VS Code's composer. */
+  onceInChat(types, deed) {
+    return this.evaluate(
+      `(types) => {
+      const [once, composer] = [new AbortController(), document.querySelector("${COMPOSER}")];
+      for (const target of [composer, composer.editContext]) {
+        for (const type of types) {
+          target.addEventListener(type, () => (once.abort(), (${deed})()), { capture: true, signal: once.signal });
+        }
+      }
+    }`,
+      types,
+    );
+  }
+
+  /** Holds the page still at the moment when text is entered into it, while `deed` is done. */
+  async interrupt(begin, deed) {
+    await this.call("Debugger.enable");
+    await this.onceInChat(ENTRY, () => {
+      // biome-ignore lint/suspicious/noDebugger: that is how the test gets its moment
+      debugger;
+    });
+    const [begun] = [begin(), await this.#next(({ method }) => method === "Debugger.paused")];
+    await deed();
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send('{"id":0,"method":"Debugger.disable"}');
+    return begun;
   }
 
   async evaluate(deed, ...words) {

@@ -48,6 +48,12 @@ export class Desktop {
     return this.run("xdotool", ...words).trim();
   }
 
+  /** Opens another program's window, which takes the focus. */
+  async openOtherWindow() {
+    this.start(["xmessage", "-title", "other", "Some other work"]);
+    return this.xdotool("search", "--sync", "--onlyvisible", "--name", "^other$");
+  }
+
   async copy(content, type) {
     this.start(["xclip", "-selection", "clipboard", "-t", type]).stdin.end(content);
     await eventually("it is on the clipboard", () => this.clipboard(type) === content.toString("latin1"));

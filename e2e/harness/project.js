@@ -1,7 +1,7 @@
 // A scratch project with a home of its own, its server, and agents that are real MCP clients.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,7 +16,6 @@ const CLIENT_NAMES = { codex: "codex-mcp-client", claude: "claude-code", gemini:
 export class Project {
   #root = mkdtempSync(join(tmpdir(), "amr"));
   #endings = [];
-  folder = join(this.#root, "shop");
   /** The PATH is empty, so that no IDE or browser of the developer's own is found. */
   env = {
     HOME: this.#root,
@@ -26,7 +25,8 @@ export class Project {
     PATH: join(this.#root, "none"),
   };
 
-  constructor() {
+  constructor(name = "shop") {
+    this.folder = join(this.#root, name);
     mkdirSync(this.folder);
   }
 
@@ -34,6 +34,21 @@ export class Project {
     return JSON.parse(
       execFileSync(amrPath, [...words, "--json"], { cwd: this.folder, env: this.env, maxBuffer: 1 << 26 }),
     );
+  }
+
+  /** For a command that must run beside the test, or that may be refused. */
+  attempt(...words) {
+    return new Promise((done) =>
+      execFile(amrPath, words, { cwd: this.folder, env: this.env }, (error, stdout, stderr) =>
+        done({ code: error?.code ?? 0, text: stdout + stderr }),
+      ),
+    );
+  }
+
+  /** Writes amr.yaml, and trusts it. */
+  configure(settings) {
+    this.write("amr.yaml", JSON.stringify(settings));
+    this.amr("trust", "--yes");
   }
 
   write(path, content) {

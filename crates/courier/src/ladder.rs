@@ -76,25 +76,23 @@ impl Courier {
         }
         let trouble = match Self::presence(room, &watch)? {
             Presence::Working if !interrupts => {
-                self.stuck.remove(seat);
                 // That is only a guess from the last call or hook, and the window knows better.
-                if reach.routes.first() == Some(&Route::Gui) && is_silent(&watch, now) {
-                    attempt(room, &watch, Reach { routes: vec![Route::Gui], ..reach }, &settings)?;
-                }
-                return Ok(soon);
+                let can_look = reach.routes.first() == Some(&Route::Gui) && is_silent(&watch, now);
+                let by_window = Reach { routes: vec![Route::Gui], ..reach };
+                let trouble = can_look.then(|| attempt(room, &watch, by_window, &settings));
+                // Hooks will show it the mail anyway.
+                trouble.transpose()?.flatten().filter(|_| !reach.hooks)
             }
-            Presence::Blocked => Trouble::new(
+            Presence::Blocked => Some(Trouble::new(
                 format!("{seat} has mail, and was last seen asking you something in a dialog."),
                 "Answer it; the mail follows.",
                 soon,
-            ),
-            _ => match attempt(room, &watch, reach, &settings)? {
-                Some(trouble) => trouble,
-                None => {
-                    self.stuck.remove(seat);
-                    return Ok(soon);
-                }
-            },
+            )),
+            _ => attempt(room, &watch, reach, &settings)?,
+        };
+        let Some(trouble) = trouble else {
+            self.stuck.remove(seat);
+            return Ok(soon);
         };
         self.complain(room, &watch, &settings, trouble)
     }

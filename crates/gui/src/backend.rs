@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-/// How long a person must have left the keys alone. Chromium's own measure of that is fixed at this.
-pub(crate) const QUIET: Duration = Duration::from_secs(5);
 /// No single call waits longer on the IDE.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 /// A larger tree is refused, since half of one proves nothing.
@@ -66,8 +64,8 @@ pub trait Backend {
     fn elements(&mut self, root: Handle) -> Result<Vec<Element>>;
     /// What the tree shows in a text box. Some editors show nothing, whatever they hold.
     fn text(&mut self, textbox: Handle) -> Result<String>;
-    /// Whether a person has lately been at the keys which taking the focus would divert.
-    fn is_in_use(&mut self, window: Handle) -> Result<bool>;
+    /// Whether, within `quiet`, a person has been at the keys that taking the focus would divert.
+    fn is_in_use(&mut self, window: Handle, quiet: Duration) -> Result<bool>;
 
     /// Gives the composer the focus, and notes what `give_back` must restore.
     fn borrow(&mut self, window: Handle, composer: Handle) -> Result<()>;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::{
     Backend, Check, Handle, Key, Order, Result, Stop, Target,
-    backend::{PATIENCE, QUIET},
+    backend::PATIENCE,
     chat::{Chat, Tree},
 };
 
@@ -39,8 +39,7 @@ pub fn deliver(
     let unrestored =
         restored.err().map(|fault| format!("the clipboard or focus was not restored: {fault}"));
     let Err(stop) = sent else { return Ok(unrestored) };
-    // Whatever failed once the process had gone, that is the cause.
-    let stop = (order.may_go_on)().err().filter(|it| it.check == Check::Process).unwrap_or(stop);
+    let stop = order.root_cause(stop);
     let clauses = [Some(&*stop.reason), outcome, unrestored.as_deref()];
     Err(Stop { reason: clauses.into_iter().flatten().collect::<Vec<_>>().join("; "), ..stop })
 }
@@ -48,7 +47,7 @@ pub fn deliver(
 impl Delivery<'_> {
     fn enter(&mut self) -> Result<(), Stop> {
         (self.order.may_go_on)()?;
-        if Check::Quiet.of(self.backend.is_in_use(self.target.window))? {
+        if Check::Quiet.of(self.backend.is_in_use(self.target.window, self.order.quiet))? {
             return Err(Check::Quiet.wait("someone came to the keys"));
         }
         self.borrow()?;
@@ -87,10 +86,11 @@ impl Delivery<'_> {
 
     /// Deletes the notice, and only after seeing that it alone is selected. `None` if it may remain.
     fn retract(&mut self) -> Option<&'static str> {
-        let window = self.target.window;
+        // Our own keys count too, so a long quiet would hold the courier up for as long.
+        let (window, quiet) = (self.target.window, self.order.quiet.min(PATIENCE / 2));
         let mut is_in_use = Ok(true);
-        self.wait_until(QUIET * 3, |it| {
-            is_in_use = it.backend.is_in_use(window);
+        self.wait_until(quiet + PATIENCE, |it| {
+            is_in_use = it.backend.is_in_use(window, quiet);
             is_in_use != Ok(true)
         });
         (is_in_use == Ok(false)).then_some(())?;

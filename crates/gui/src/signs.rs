@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regex_lite::Regex;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::{Element, Role};
 
@@ -48,8 +48,8 @@ pub struct Signs {
 }
 
 /// An element with all that is given.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(remote = "Self", default, deny_unknown_fields)]
 pub(crate) struct Selector {
     role: Option<Role>,
     name: Option<Pattern>,
@@ -63,7 +63,7 @@ pub(crate) struct Selector {
 }
 
 /// A regular expression, in which `{folder}` and `{conversation}` stand for the seat's own.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Pattern(String);
 
@@ -71,6 +71,16 @@ pub(crate) struct Pattern(String);
 pub(crate) struct Blanks<'a> {
     pub folder: &'a str,
     pub conversation: Option<&'a str>,
+}
+
+impl<'de> Deserialize<'de> for Selector {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        let selector = Self::deserialize(source)?;
+        if selector == Self::default() {
+            return Err(de::Error::custom("an empty selector would match anything"));
+        }
+        Ok(selector)
+    }
 }
 
 impl TryFrom<String> for Pattern {

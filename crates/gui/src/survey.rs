@@ -17,6 +17,8 @@ pub struct Order<'a> {
     pub signs: &'a Signs,
     pub folder: &'a Path,
     pub conversation: Option<&'a str>,
+    /// How long a person must have left the keys alone.
+    pub quiet: Duration,
     /// Asked before every step: is the process still the same one, and is this still allowed?
     pub may_go_on: &'a dyn Fn() -> Result<(), Stop>,
 }
@@ -32,6 +34,11 @@ impl Order<'_> {
     pub(crate) fn blanks(&self) -> Blanks<'_> {
         let name = self.folder.file_name().and_then(|name| name.to_str());
         Blanks { folder: name.unwrap_or("/"), conversation: self.conversation }
+    }
+
+    /// Whatever failed once the process had gone, that is why.
+    pub(crate) fn root_cause(&self, stop: Stop) -> Stop {
+        (self.may_go_on)().err().filter(|it| it.check == Check::Process).unwrap_or(stop)
     }
 
     fn is_shown_in(&self, window: &Window) -> bool {
@@ -50,6 +57,14 @@ pub fn survey(
     findings: &mut Findings,
 ) -> Result<Target, Stop> {
     (order.may_go_on)()?;
+    find_ready_chat(backend, order, findings).map_err(|stop| order.root_cause(stop))
+}
+
+fn find_ready_chat(
+    backend: &mut dyn Backend,
+    order: &Order<'_>,
+    findings: &mut Findings,
+) -> Result<Target, Stop> {
     let window = only_window(backend, order, findings)?;
     findings.pass(Check::Window, "exactly one shows this project");
 
@@ -67,7 +82,7 @@ pub fn survey(
     findings.pass(Check::Idle, "the agent shows that it is idle");
     findings.pass(Check::Empty, "nothing is in the composer");
 
-    if Check::Quiet.of(backend.is_in_use(window))? {
+    if Check::Quiet.of(backend.is_in_use(window, order.quiet))? {
         return Err(Check::Quiet.wait("someone is at the keys"));
     }
     findings.pass(Check::Quiet, "nobody is at the keys");

@@ -22,6 +22,10 @@ impl Period {
         Self(SignedDuration::from_secs(seconds))
     }
 
+    pub fn duration(self) -> std::time::Duration {
+        self.0.unsigned_abs()
+    }
+
     pub fn after(self, start: Timestamp) -> Timestamp {
         start.checked_add(self.0).unwrap_or(Timestamp::MAX)
     }

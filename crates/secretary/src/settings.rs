@@ -30,6 +30,7 @@ const COURIER: Shape = Shape {
         "alert_after",
         "busy_for",
         "gui_interval",
+        "gui_quiet",
         "notify",
         "seats",
     ],
@@ -52,6 +53,8 @@ pub struct Settings {
     pub busy_for: Period,
     /// The least time between a wake and the next through a seat's window.
     pub gui_interval: Period,
+    /// How long a person must have left the keys alone before that.
+    pub gui_quiet: Period,
     pub notify: bool,
     pub teamwork: Detectors,
     pub powers: Powers,
@@ -89,6 +92,7 @@ impl Default for Settings {
             alert_after: Period::seconds(20),
             busy_for: Period::minutes(5),
             gui_interval: Period::seconds(10),
+            gui_quiet: Period::seconds(5),
             notify: true,
             teamwork: Detectors::default(),
             powers: Powers::default(),
@@ -118,6 +122,7 @@ impl Settings {
             fields.set("alert_after", &mut settings.alert_after, Node::period)?;
             fields.set("busy_for", &mut settings.busy_for, Node::period)?;
             fields.set("gui_interval", &mut settings.gui_interval, Node::period)?;
+            fields.set("gui_quiet", &mut settings.gui_quiet, Node::period)?;
             fields.set("notify", &mut settings.notify, Node::flag)?;
             let seats = fields.read("seats", |node| node.entries("`seats`", SEAT.example))?;
             for (name, node) in seats.unwrap_or_default() {

@@ -1,7 +1,7 @@
 // The agent: it notes each prompt, and answers a notice by calling `inbox` through VS Code's own
 // MCP client. A test steers it, and the workbench, over a socket beside the project.
 
-const { appendFileSync, rmSync } = require("node:fs");
+const { appendFileSync, existsSync } = require("node:fs");
 const { createServer } = require("node:http");
 const { join } = require("node:path");
 const { json } = require("node:stream/consumers");
@@ -59,8 +59,8 @@ exports.activate = () => {
     invoke: () => new vscode.LanguageModelToolResult([]),
   });
   vscode.lm.selectChatModels();
-  // The newest window of a project takes the socket over.
-  rmSync(`${folder}.socket`, { force: true });
+  // The project's first window keeps the socket.
+  if (existsSync(`${folder}.socket`)) return;
   createServer(async (request, response) => {
     const [deed, ...words] = await json(request);
     const done = (async () => ({ result: await deeds[deed](...words) }))();

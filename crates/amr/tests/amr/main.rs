@@ -6,6 +6,7 @@ mod commands;
 mod conduct;
 mod courier;
 mod drill;
+mod gui;
 mod hooks;
 mod init;
 mod layers;

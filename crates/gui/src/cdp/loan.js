@@ -14,7 +14,9 @@ export default function () {
   const end = new AbortController();
   /** @type {string | null} The key or text that is on its way from us. */
   let ours = null;
-  let [isDisturbed, wasDiverted] = [false, false];
+  /** @type {HTMLElement | null} Where the focus was going meanwhile. */
+  let wanted = null;
+  let [isText, isDisturbed, wasDiverted] = [false, false, false];
 
   /** @param {Event} event */
   const watch = (event) => {
@@ -28,22 +30,32 @@ export default function () {
       event.stopImmediatePropagation();
     }
   };
+  /**
+   * Text for an `EditContext` fires nothing that could stop it, so a move of the focus waits for it.
+   * @param {Event} event
+   */
+  const holdFocus = (event) => {
+    if (!isText || event.composedPath().includes(this)) return;
+    wanted = focused();
+    /** @type {HTMLElement} */ (this).focus({ preventScroll: true });
+  };
   const signal = AbortSignal.any([end.signal, AbortSignal.timeout(120_000)]);
   for (const type of ["keydown", "beforeinput", "pointerdown", "compositionupdate"]) {
     view.addEventListener(type, watch, { capture: true, signal });
   }
+  view.addEventListener("focusin", holdFocus, { capture: true, signal });
 
   return {
     hasFocus,
     isDisturbed: () => isDisturbed,
-    /** @param {string} content */
-    announce(content) {
-      ours = content;
-      wasDiverted = false;
+    /** @param {{ key?: string, text?: string }} input */
+    announce({ key, text }) {
+      [ours, isText, wanted, wasDiverted] = [key ?? text ?? null, !key, null, false];
       return hasFocus();
     },
     hasArrived() {
-      ours = null;
+      [ours, isText] = [null, false];
+      wanted?.focus({ preventScroll: true });
       return !wasDiverted;
     },
     /** Asks the editor what it would copy, which leaves the system's clipboard alone. */

@@ -4,7 +4,7 @@ mod port;
 mod snapshot;
 mod wire;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,9 @@ pub use self::port::ports_of;
 use self::{snapshot::list, wire::Wire};
 use crate::{Backend, Element, Handle, Key, Result, Window, backend::Handles};
 
-const LOAN: &str = include_str!("loan.js");
+fn exported(script: &str) -> &str {
+    script.split_once("export default ").map_or(script, |(_, function)| function)
+}
 
 /// A DOM node in a session; or with no id, the target that `session` then names.
 #[derive(Clone)]
@@ -84,7 +86,7 @@ impl Cdp {
     }
 
     fn take_loan(&mut self, this: Remote) -> Result<()> {
-        let function = LOAN.split_once("export default ").map_or(LOAN, |(_, function)| function);
+        let function = exported(include_str!("loan.js"));
         let object = self.run(&this, function, &[])?["objectId"].take();
         self.loans.push(Remote { object, ..this });
         Ok(())
@@ -101,8 +103,8 @@ impl Cdp {
     }
 
     /// Sends input, which the page stops should it reach anything but the composer.
-    fn guarded(&mut self, content: &str, method: &str, events: &[Value]) -> Result<()> {
-        let has_focus = self.ask_composer("announce", content.into())? == true;
+    fn guarded(&mut self, method: &str, events: &[Value]) -> Result<()> {
+        let has_focus = self.ask_composer("announce", events[0].clone())? == true;
         for event in events.iter().filter(|_| has_focus) {
             self.on_page(method, event.clone())?;
         }
@@ -151,9 +153,10 @@ impl Backend for Cdp {
         text["value"].as_str().map(str::to_owned).ok_or("its text cannot be read".into())
     }
 
-    fn is_in_use(&mut self, window: Handle) -> Result<bool> {
+    fn is_in_use(&mut self, window: Handle, quiet: Duration) -> Result<bool> {
         self.turn_to(window)?;
-        let asked = json!({ "expression": "navigator.userActivation.isActive" });
+        let function = exported(include_str!("in-use.js"));
+        let asked = json!({ "expression": format!("({function})({})", quiet.as_millis()), "awaitPromise": true });
         Ok(self.on_page("Runtime.evaluate", asked)?["result"]["value"] != false)
     }
 
@@ -181,7 +184,7 @@ impl Backend for Cdp {
     }
 
     fn insert(&mut self, text: &str) -> Result<()> {
-        self.guarded(text, "Input.insertText", &[json!({ "text": text })])
+        self.guarded("Input.insertText", &[json!({ "text": text })])
     }
 
     fn press(&mut self, key: Key) -> Result<()> {
@@ -205,7 +208,7 @@ impl Backend for Cdp {
                 "modifiers": modifiers, "commands": commands,
             })
         });
-        self.guarded(name, "Input.dispatchKeyEvent", &events)
+        self.guarded("Input.dispatchKeyEvent", &events)
     }
 
     fn selected_text(&mut self) -> Result<String> {

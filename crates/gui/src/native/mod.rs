@@ -14,7 +14,7 @@ use std::{
 
 use self::clipboard::Clipboard;
 pub use self::system::NAME;
-use crate::{Backend, Element, Handle, Key, Result, Window, backend::QUIET};
+use crate::{Backend, Element, Handle, Key, Result, Window};
 
 const NOTHING_COPIED: &str = "(AMR is checking a composer)";
 const COPYING: Duration = Duration::from_secs(2);
@@ -85,8 +85,8 @@ impl<S: System> Backend for Native<S> {
         self.system.text(textbox)
     }
 
-    fn is_in_use(&mut self, _: Handle) -> Result<bool> {
-        Ok(self.system.idle_for()? < QUIET)
+    fn is_in_use(&mut self, _: Handle, quiet: Duration) -> Result<bool> {
+        Ok(self.system.idle_for()? < quiet)
     }
 
     fn borrow(&mut self, window: Handle, composer: Handle) -> Result<()> {

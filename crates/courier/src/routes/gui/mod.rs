@@ -37,6 +37,7 @@ struct Errand {
     /// What started the seat's server.
     parent: Option<ProcessId>,
     options: Gui,
+    quiet: Duration,
     is_dry_run: bool,
 }
 
@@ -73,6 +74,7 @@ pub fn prepare(
         conversation: watch.window.conversation.clone(),
         parent: tenant.parent,
         options: settings.powers.guis.get(&watch.seat).cloned().unwrap_or_default(),
+        quiet: settings.gui_quiet.duration(),
         is_dry_run: trial.is_some(),
     };
     let mut worker = Worker::start(watch, &errand)?;

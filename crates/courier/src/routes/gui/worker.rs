@@ -36,6 +36,7 @@ fn serve(errand: &Errand, findings: &mut Findings) -> Result<Box<dyn Backend>, S
         signs: &profile.signs,
         folder: &errand.folder,
         conversation: errand.conversation.as_deref(),
+        quiet: errand.quiet,
         may_go_on: &may_go_on,
     };
     let target = amr_gui::survey(&mut *backend, &order, findings)?;

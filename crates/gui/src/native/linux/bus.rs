@@ -19,6 +19,7 @@ const EMBEDDED: char = '\u{fffc}';
 pub enum State {
     Editable = 7,
     Enabled = 8,
+    Focusable = 11,
     Focused = 12,
 }
 
@@ -83,23 +84,45 @@ impl Bus {
         Ok(states.first().is_some_and(|bits| bits >> state as u32 & 1 == 1))
     }
 
-    /// Roles go by number, since their names have changed.
-    pub fn describe(&self, it: &Object) -> Result<Element> {
-        const BUTTONS: [u32; 3] = [43, 62, 129];
-        const ENTRY: u32 = 79;
-        const SECTION: u32 = 85;
-        const WEB_DOCUMENT: u32 = 95;
+    /// The objects under `root` that have all these states, and one of these roles if any is given.
+    fn matching(&self, root: &Object, states: &[State], roles: &[usize]) -> Result<Vec<Object>> {
+        const ALL: i32 = 1;
+        const ANY: i32 = 2;
+        let states = vec![states.iter().map(|state| 1_i32 << *state as u32).sum(), 0];
+        let mut role_bits = vec![0_i32; 5];
+        roles.iter().for_each(|role| role_bits[role / 32] |= 1 << (role % 32));
+        let (attributes, interfaces) = (HashMap::<String, String>::new(), Vec::<String>::new());
+        let of_roles = if roles.is_empty() { ALL } else { ANY };
+        let rule = (states, ALL, attributes, ALL, role_bits, of_roles, interfaces, ALL, false);
+        let (in_order, no_limit, at_any_depth) = (1_u32, 0_i32, true);
+        let body = (rule, in_order, no_limit, at_any_depth);
+        self.call(root, "org.a11y.atspi.Collection", "GetMatches", &body)
+    }
+
+    /// The roles that matter, for a whole tree at once; `None` marks plain text, which can be
+    /// skipped. They go by number, since their names have changed.
+    pub fn roles_under(&self, root: &Object) -> Result<HashMap<Object, Option<Role>>> {
+        let (entry, section, web_document, plain_text) = (79, 85, 95, 116);
+        let kinds: [(&[State], &[usize], _); 5] = [
+            (&[], &[entry], Some(Role::Textbox)),
+            (&[State::Editable, State::Focusable], &[section], Some(Role::Textbox)),
+            (&[], &[43, 62, 129], Some(Role::Button)),
+            (&[], &[web_document], Some(Role::Document)),
+            (&[], &[plain_text], None),
+        ];
+        let mut found = HashMap::new();
+        if self.call::<u32>(root, ACCESSIBLE, "GetRole", &())? == web_document as u32 {
+            found.insert(root.clone(), Some(Role::Document));
+        }
+        for (states, roles, role) in kinds {
+            found.extend(self.matching(root, states, roles)?.into_iter().map(|it| (it, role)));
+        }
+        Ok(found)
+    }
+
+    pub fn describe(&self, it: &Object, role: Role) -> Result<Element> {
         let mut attributes: HashMap<String, String> =
             self.call(it, ACCESSIBLE, "GetAttributes", &())?;
-        let role = match self.call(it, ACCESSIBLE, "GetRole", &())? {
-            ENTRY => Role::Textbox,
-            SECTION if attributes.contains_key("text-model") && self.is(it, State::Editable)? => {
-                Role::Textbox
-            }
-            WEB_DOCUMENT => Role::Document,
-            role if BUTTONS.contains(&role) => Role::Button,
-            _ => Role::Other,
-        };
         let is_control = matches!(role, Role::Textbox | Role::Button);
         Ok(Element {
             role,
@@ -126,13 +149,7 @@ impl Bus {
 
     /// The innermost element under `root` that has the window's focus.
     pub fn focused_under(&self, root: &Object) -> Result<Option<Object>> {
-        const ALL: i32 = 1;
-        let states = vec![1_i32 << State::Focused as u32, 0];
-        let (attributes, interfaces) = (HashMap::<String, String>::new(), Vec::<String>::new());
-        let rule = (states, ALL, attributes, ALL, vec![0_i32; 4], ALL, interfaces, ALL, false);
-        let (in_order, no_limit, at_any_depth) = (1_u32, 0_i32, true);
-        let body = (rule, in_order, no_limit, at_any_depth);
-        Ok(self.call::<Vec<Object>>(root, "org.a11y.atspi.Collection", "GetMatches", &body)?.pop())
+        Ok(self.matching(root, &[State::Focused], &[])?.pop())
     }
 
     pub fn focus(&self, on: &Object) -> Result<()> {

@@ -74,9 +74,16 @@ impl System for Linux {
 
     fn elements(&mut self, root: Handle) -> Result<Vec<Element>> {
         let root = self.objects.get(root);
+        let roles = self.bus.roles_under(&root)?;
         walk(root.clone(), |object| {
-            match self.bus.describe(&object).and_then(|it| Ok((it, self.bus.children(&object)?))) {
-                Ok((element, children)) => {
+            let role = roles.get(&object).copied().flatten().unwrap_or_default();
+            match self
+                .bus
+                .describe(&object, role)
+                .and_then(|it| Ok((it, self.bus.children(&object)?)))
+            {
+                Ok((element, mut children)) => {
+                    children.retain(|child| roles.get(child) != Some(&None));
                     Ok((Element { handle: self.objects.add(object), ..element }, children))
                 }
                 // It has left the page since its parent was asked, while the IDE still answers.
