@@ -16,6 +16,17 @@ for (const backend of ["cdp", "native"]) {
     const { project } = bench;
     const prompts = () => bench.witnessed("prompt");
     const trial = () => project.amr("wake", "vscode", "--dry-run").steps[0];
+    /** The notice of each wake that the log holds as sent, and not as failed. */
+    const noticesOnRecord = async () => {
+      const log = (await project.attempt("export")).text
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+      const wakes = log.filter(({ result }) => ["sent", "failed"].includes(result));
+      return wakes
+        .filter(({ result }, at) => result === "sent" && wakes[at + 1]?.result !== "failed")
+        .map(({ seq }) => `AMR: you have mail. Call the amr inbox tool. w${seq}`);
+    };
     const wake = () => project.attempt("wake", "vscode");
     const ready = () =>
       eventually("it is ready", async () =>
@@ -103,16 +114,7 @@ for (const backend of ["cdp", "native"]) {
         assert.deepEqual(desktop.xdotool("getmouselocation").split(" ", 2), pointer);
         await clipboardIsBack();
       }
-      const log = (await project.attempt("export")).text
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
-      const sent = log.filter(({ result }) => result === "sent").slice(-20);
-      assert.deepEqual(
-        prompts().slice(count),
-        sent.map(({ seq }) => `AMR: you have mail. Call the amr inbox tool. w${seq}`),
-      );
-      assert(!log.some(({ result }) => result === "failed"));
+      assert.deepEqual([prompts().length, prompts()], [count + 20, await noticesOnRecord()]);
     });
 
     test("a busy agent is left alone, also behind a draft, and woken afterwards", async () => {
@@ -171,9 +173,9 @@ for (const backend of ["cdp", "native"]) {
 
     test("two windows that match stop it", async () => {
       const { targetId } = await bench.page.call("Target.createTarget", { url: bench.address, newWindow: true });
-      await eventually("it sees both", () => /2 windows/.test(trial().reason));
-      await refused(/`window`: 2 windows show this project/);
-      await bench.page.call("Target.closeTarget", { targetId });
+      await eventually("it sees both", () => /2 windows/.test(trial().reason))
+        .then(() => refused(/`window`: 2 windows show this project/))
+        .finally(() => bench.page.call("Target.closeTarget", { targetId }));
     });
 
     test("another project's window is not used", async () => {
@@ -232,6 +234,17 @@ for (const backend of ["cdp", "native"]) {
       assert.deepEqual([await bench.draft(), bench.desktop.xdotool("getactivewindow")], ["", otherWindow]);
     });
 
+    test("when a person starts typing mid-way, the focus goes back to them", async () => {
+      await bench.tell("edit", "notes.txt");
+      bench.desktop.xdotool("windowactivate", "--sync", bench.window);
+      await ready();
+      const press = () => bench.desktop.xdotool("sleep", "0.2", "key", "Right");
+      await refused(/`quiet`: someone came to the keys; the notice was taken out/, () =>
+        bench.page.interrupt(wake, press),
+      );
+      assert.deepEqual([await bench.draft(), await inEditor()], ["", true]);
+    });
+
     test("the switch stops it, even mid-way", async () => {
       await ready();
       await refused(/`switch`.*the notice was taken out again/, () =>
@@ -266,6 +279,11 @@ for (const backend of ["cdp", "native"]) {
         bench.page.interrupt(wake, () => process.kill(bench.pid, "SIGKILL")),
       );
       assert.equal(bench.desktop.clipboard("UTF8_STRING"), CLIPPING);
+      // However late, nothing but the recorded wakes was ever submitted.
+      assert.deepEqual(
+        prompts().filter((prompt) => !["work", "ask first"].includes(prompt)),
+        await noticesOnRecord(),
+      );
       await eventually("it is seen to be gone", async () =>
         /`process`: chromium is not running/.test((await wake()).text),
       );

@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { amrPath, eventually, require } from "./tools.js";
@@ -110,6 +111,12 @@ export class Project {
 
   async remove() {
     await Promise.all(this.#endings.map((end) => end()));
-    rmSync(this.#root, { recursive: true, force: true, maxRetries: 5 });
+    // A browser's helpers go on writing for a moment after its end.
+    const removed = () =>
+      rm(this.#root, { recursive: true, force: true }).then(
+        () => true,
+        () => false,
+      );
+    await eventually("the scratch folder is removed", removed);
   }
 }

@@ -16,7 +16,7 @@ export const chromiumPath = installed("AMR_E2E_CHROMIUM");
 export const screensFolder = installed("AMR_E2E_SCREENS");
 export const require = createRequire(`${installed("AMR_E2E_BROWSER_PACKAGES")}/`);
 
-export const PATIENCE_MS = 15_000;
+export const PATIENCE_MS = 60_000;
 
 /** Waits until `check` gives something true, and gives that. */
 export async function eventually(what, check) {

@@ -99,7 +99,9 @@ fn deliver(mut room: Room, until_idle: bool) -> Result<()> {
     loop {
         thread::sleep(BREATH);
         let mut next: Option<Timestamp> = None;
-        for seat in room.seats_to_watch()? {
+        let seats = room.seats_to_watch()?;
+        courier.keep_only(&seats);
+        for seat in seats {
             let _waking = WAKING.lock().unwrap_or_else(PoisonError::into_inner);
             next = next.into_iter().chain(courier.tend(&mut room, &seat)?).min();
         }

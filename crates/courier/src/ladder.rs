@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use amr_gui::Findings;
-use amr_ide::Profile;
+use amr_gui::{Evidence, Findings};
+use amr_ide::{Profile, gui::GuiProfile};
 use amr_room::{Presence, Reach, Result, Room, Watch, files::Lock};
 use amr_secretary::{Attempt, Priority, Refusal, Route, Settings, WakeResult};
 use jiff::{SignedDuration, Timestamp};
@@ -77,7 +77,9 @@ impl Courier {
         let trouble = match Self::presence(room, &watch)? {
             Presence::Working if !interrupts => {
                 // That is only a guess from the last call or hook, and the window knows better.
-                let can_look = reach.routes.first() == Some(&Route::Gui) && is_silent(&watch, now);
+                let can_look = reach.routes.first() == Some(&Route::Gui)
+                    && is_silent(&watch, now)
+                    && has_proven_profile(room, &watch);
                 let by_window = Reach { routes: vec![Route::Gui], ..reach };
                 let trouble = can_look.then(|| attempt(room, &watch, by_window, &settings));
                 // Hooks will show it the mail anyway.
@@ -90,11 +92,18 @@ impl Courier {
             )),
             _ => attempt(room, &watch, reach, &settings)?,
         };
+        self.looks.entry(seat.to_owned()).and_modify(|(_, last)| *last = room.now());
         let Some(trouble) = trouble else {
             self.stuck.remove(seat);
             return Ok(soon);
         };
         self.complain(room, &watch, &settings, trouble)
+    }
+
+    /// Forgets the seats whose mail has all been read.
+    pub fn keep_only(&mut self, seats: &[String]) {
+        self.stuck.retain(|seat, _| seats.contains(seat));
+        self.looks.retain(|seat, _| seats.contains(seat));
     }
 
     /// Confirms the wake or gives up on it, and says whether it did either.
@@ -133,11 +142,7 @@ impl Courier {
     fn put_off_look(&mut self, seat: &str, now: Timestamp) -> Option<Timestamp> {
         let (since, last) = self.looks.entry(seat.to_owned()).or_insert((now, now - RAREST_LOOK));
         let next = *last + (now.duration_since(*since) / 10).clamp(LOOK_AGAIN, RAREST_LOOK);
-        if *last <= now && now < next {
-            return Some(next);
-        }
-        *last = now;
-        None
+        (*last <= now && now < next).then_some(next)
     }
 
     /// No hook fires when a person presses Esc, answers a dialog or runs out of quota, so the
@@ -184,6 +189,11 @@ impl Courier {
         }
         Ok(trouble.retry_at)
     }
+}
+
+fn has_proven_profile(room: &Room, watch: &Watch) -> bool {
+    GuiProfile::load(&watch.ide, room.place().home())
+        .is_ok_and(|it| it.signs.evidence == Evidence::Run)
 }
 
 fn is_silent(watch: &Watch, now: Timestamp) -> bool {
@@ -272,9 +282,9 @@ fn climb(
         let mut findings = Findings::default();
         let prepared =
             routes::prepare(route, room, watch, settings, dry_run.then_some(&mut findings));
-        let is_passing = matches!(prepared, Err(Hold::Busy(_)));
+        let is_passing = matches!(prepared, Err(Hold::Passing(_)));
         let (result, reason, goes_on) = match prepared {
-            Err(Hold::Busy(reason) | Hold::NotNow(reason)) => {
+            Err(Hold::Passing(reason) | Hold::NotNow(reason)) => {
                 (Some(WakeResult::Held), reason, false)
             }
             Err(Hold::NotThisWay(reason)) => (Some(WakeResult::Held), reason, true),
@@ -309,12 +319,13 @@ pub fn wake_now(room: &mut Room, seat: &str, dry_run: bool) -> Result<Vec<Step>>
     let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
     let (watch, settings) = (room.watch(seat)?, room.settings());
     let reach = Reach::of(&watch.seat, &watch.ide, &watch.window, &settings.powers);
-    let could_have_gui = watch.window.presence != Presence::Offline
-        && Profile::get(&watch.ide).is_some_and(Profile::has_gui);
-    if dry_run && reach.routes.is_empty() && could_have_gui {
-        return climb(room, &watch, &settings, &[Route::Gui], true);
-    }
-    if let Some(remedy) = reach.remedy {
+    // So that a profile can be mended before it is enabled, or while a better route is ready.
+    let is_desktop = |ide: &Profile| ide.has_gui() && ide.programs.is_empty();
+    let tries_gui = dry_run
+        && (reach.routes.contains(&Route::Gui)
+            || watch.window.presence != Presence::Offline
+                && Profile::get(&watch.ide).is_some_and(is_desktop));
+    if let Some(remedy) = reach.remedy.filter(|_| !tries_gui) {
         return Err(Refusal::new(
             format!(
                 "{} is {}, and has no route to be woken by.",
@@ -323,5 +334,9 @@ pub fn wake_now(room: &mut Room, seat: &str, dry_run: bool) -> Result<Vec<Step>>
             remedy,
         ));
     }
-    climb(room, &watch, &settings, &reach.routes, dry_run)
+    let mut steps = climb(room, &watch, &settings, &reach.routes, dry_run)?;
+    if tries_gui && steps.iter().all(|step| step.route != Route::Gui) {
+        steps.extend(climb(room, &watch, &settings, &[Route::Gui], true)?);
+    }
+    Ok(steps)
 }

@@ -1,7 +1,7 @@
 //! Reads a tree of elements by a profile's signs.
 
 use crate::{
-    Backend, Candidate, Check, Element, Handle, Order, Result, Role, Stop, Why, signs::Selector,
+    Backend, Candidate, Check, Element, Handle, Order, Result, Role, Stop, signs::Selector,
 };
 
 pub struct Tree<'a> {
@@ -136,7 +136,7 @@ impl Chat {
             return Err(Check::Idle.wait("it is asking you something"));
         }
         if self.is_busy {
-            return Err(Stop { why: Why::Busy, ..Check::Idle.doubt("the agent is busy") });
+            return Err(Check::Idle.passing("the agent is busy"));
         }
         Ok(())
     }

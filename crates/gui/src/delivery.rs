@@ -19,6 +19,17 @@ struct Delivery<'a> {
     target: Target,
     notice: &'a str,
     has_entered: bool,
+    /// Why the clipboard or the focus could not be given back.
+    unrestored: Option<String>,
+}
+
+/// What taking the notice out again came to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Retraction {
+    TakenOut,
+    FoundNothing,
+    FoundOtherText,
+    Unsure,
 }
 
 /// Submits the notice, once at most. On success it gives what could not be restored, if anything.
@@ -28,18 +39,33 @@ pub fn deliver(
     target: Target,
     notice: &str,
 ) -> Result<Option<String>, Stop> {
-    let mut delivery = Delivery { backend, order, target, notice, has_entered: false };
-    let sent = delivery.enter().and_then(|()| delivery.submit());
-    let mut restored = delivery.backend.give_back();
-    let mut outcome = None;
-    if sent.is_err() && delivery.has_entered {
-        outcome = Some(delivery.retract().unwrap_or("the notice may still be in the composer"));
-        restored = restored.and(delivery.backend.give_back());
-    }
-    let unrestored =
-        restored.err().map(|fault| format!("the clipboard or focus was not restored: {fault}"));
-    let Err(stop) = sent else { return Ok(unrestored) };
-    let stop = order.root_cause(stop);
+    use Retraction::{FoundNothing, FoundOtherText, TakenOut, Unsure};
+    let mut delivery =
+        Delivery { backend, order, target, notice, has_entered: false, unrestored: None };
+    let sent = delivery.enter().and_then(|()| delivery.submit()).and_then(|()| delivery.confirm());
+    delivery.give_back();
+    let retraction = (sent.is_err() && delivery.has_entered).then(|| {
+        let retraction = delivery.retract().unwrap_or(Unsure);
+        delivery.give_back();
+        retraction
+    });
+    let unrestored = delivery
+        .unrestored
+        .map(|fault| format!("the clipboard or focus was not restored: {fault}"));
+    let stop = match (sent, retraction) {
+        (Ok(()), _) => return Ok(unrestored),
+        // A person's next words hid that the notice had left.
+        (Err(Stop { check: Check::Confirm, .. }), Some(FoundNothing | FoundOtherText)) => {
+            return Ok(unrestored);
+        }
+        (Err(stop), _) => order.root_cause(stop),
+    };
+    let outcome = retraction.map(|retraction| match retraction {
+        TakenOut => "the notice was taken out again",
+        FoundNothing => "the composer is empty",
+        FoundOtherText => "the composer holds other text, which was left as it is",
+        Unsure => "the notice may still be in the composer",
+    });
     let clauses = [Some(&*stop.reason), outcome, unrestored.as_deref()];
     Err(Stop { reason: clauses.into_iter().flatten().collect::<Vec<_>>().join("; "), ..stop })
 }
@@ -52,7 +78,7 @@ impl Delivery<'_> {
         }
         self.borrow()?;
         // A window in the background may have had a stale tree.
-        self.look()?.require_ready()?;
+        self.look_under(self.target.window)?.require_ready()?;
         (self.order.may_go_on)()?;
         self.require_focus()?;
         self.has_entered = true;
@@ -62,11 +88,20 @@ impl Delivery<'_> {
     fn submit(&mut self) -> Result<(), Stop> {
         let has_button = !self.order.signs.send.is_empty();
         let is_shown = |chat: &Chat| chat.has_draft && (!has_button || !chat.send.is_empty());
-        self.wait_until(SETTLING, |it| it.look().is_ok_and(|chat| chat.is_busy || is_shown(&chat)));
+        // A paste reads the clipboard when it lands, so the read-back must not come before it.
+        self.wait_until(PATIENCE, |it| {
+            it.require_focus().is_err()
+                || it.look().is_ok_and(|chat| chat.is_busy || is_shown(&chat))
+        });
+        self.require_focus()?;
         let chat = self.look()?;
         chat.require_unoccupied()?;
         if self.read_back()? != self.notice {
             return Err(Check::ReadBack.doubt("the composer did not hold exactly the notice"));
+        }
+        // A button goes when work begins, but Enter would still reach the agent.
+        if !has_button {
+            self.look()?.require_unoccupied()?;
         }
         (self.order.may_go_on)()?;
         self.require_focus()?;
@@ -74,18 +109,27 @@ impl Delivery<'_> {
             [button] => self.backend.activate(button),
             [] if !has_button => self.backend.press(Key::Enter),
             _ => Err(format!("it has {} buttons that send", chat.send.len())),
-        })?;
+        })
+    }
 
+    fn confirm(&mut self) -> Result<(), Stop> {
         let has_left = |chat: Chat| (chat.is_busy || chat.is_idle) && !chat.has_draft;
         let is_confirmed = self.wait_until(PATIENCE, |it| {
+            if it.backend.is_disturbed() == Ok(true) {
+                it.give_back();
+            }
             // A first prompt can replace the panel.
             it.look().or_else(|_| it.look_under(it.target.window)).is_ok_and(has_left)
         });
         is_confirmed.then_some(()).ok_or(Check::Confirm.doubt("the composer did not empty"))
     }
 
+    fn give_back(&mut self) {
+        self.unrestored = self.backend.give_back().err().or(self.unrestored.take());
+    }
+
     /// Deletes the notice, and only after seeing that it alone is selected. `None` if it may remain.
-    fn retract(&mut self) -> Option<&'static str> {
+    fn retract(&mut self) -> Option<Retraction> {
         // Our own keys count too, so a long quiet would hold the courier up for as long.
         let (window, quiet) = (self.target.window, self.order.quiet.min(PATIENCE / 2));
         let mut is_in_use = Ok(true);
@@ -100,9 +144,9 @@ impl Delivery<'_> {
         let own = if is_cut_short { &held } else { self.notice };
         let Some((before, _)) = held.split_once(own) else {
             return Some(if held.trim().is_empty() {
-                "the composer is empty"
+                Retraction::FoundNothing
             } else {
-                "the composer holds other text, which was left as it is"
+                Retraction::FoundOtherText
             });
         };
         self.press(Key::SelectAll, 1).ok()?;
@@ -116,12 +160,14 @@ impl Delivery<'_> {
             self.deselect();
             return None;
         }
-        (!self.read_back().ok()?.contains(own)).then_some("the notice was taken out again")
+        (!self.read_back().ok()?.contains(own)).then_some(Retraction::TakenOut)
     }
 
     fn borrow(&mut self) -> Result<(), Stop> {
         Check::Focus.of(self.backend.borrow(self.target.window, self.target.chat.composer))?;
-        self.wait_until(SETTLING, |it| it.backend.has_focus() != Ok(false));
+        self.wait_until(SETTLING, |it| {
+            it.backend.has_focus() != Ok(false) || it.backend.is_disturbed() != Ok(false)
+        });
         self.require_focus()
     }
 

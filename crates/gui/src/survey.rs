@@ -83,7 +83,7 @@ fn find_ready_chat(
     findings.pass(Check::Empty, "nothing is in the composer");
 
     if Check::Quiet.of(backend.is_in_use(window, order.quiet))? {
-        return Err(Check::Quiet.wait("someone is at the keys"));
+        return Err(Check::Quiet.passing("someone is at the keys"));
     }
     findings.pass(Check::Quiet, "nobody is at the keys");
     Ok(Target { window, chat })

@@ -27,9 +27,9 @@ pub enum Check {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Why {
-    /// The agent is at work, which is nobody's trouble.
-    Busy,
-    /// A person is in the way for now.
+    /// The agent or the person is at work, which is nobody's trouble.
+    Passing,
+    /// It lasts until a person sees to it.
     Wait,
     Doubt,
 }
@@ -77,6 +77,10 @@ impl Check {
 
     pub fn wait(self, reason: impl Into<String>) -> Stop {
         Stop { why: Why::Wait, ..self.doubt(reason) }
+    }
+
+    pub fn passing(self, reason: impl Into<String>) -> Stop {
+        Stop { why: Why::Passing, ..self.doubt(reason) }
     }
 
     /// Puts a backend's fault down to this check.

@@ -26,7 +26,7 @@ pub enum Hold {
     /// The agent or its person is occupied, so no other route is tried either.
     NotNow(String),
     /// The same, but it will pass by itself, so the Director is not told.
-    Busy(String),
+    Passing(String),
     /// This route is broken or cannot be sure; another may do.
     NotThisWay(String),
 }

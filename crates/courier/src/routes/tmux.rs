@@ -131,7 +131,7 @@ impl Pane {
 
     fn enter(&self, notice: &str) -> Result<(), String> {
         let describe = |hold| match hold {
-            Hold::Busy(reason) | Hold::NotNow(reason) | Hold::NotThisWay(reason) => reason,
+            Hold::Passing(reason) | Hold::NotNow(reason) | Hold::NotThisWay(reason) => reason,
         };
         // Recording the wake took time, so look once more.
         if !self.composer().map_err(describe)?.is_empty() {

@@ -16,13 +16,14 @@ export default function () {
   let ours = null;
   /** @type {HTMLElement | null} Where the focus was going meanwhile. */
   let wanted = null;
-  let [isText, isDisturbed, wasDiverted] = [false, false, false];
+  let [isText, isDisturbed, wasClicked, wasDiverted] = [false, false, false, false];
 
   /** @param {Event} event */
   const watch = (event) => {
     const content = event instanceof KeyboardEvent ? event.key : /** @type {InputEvent} */ (event).data;
     if (ours === null || content !== ours) {
       isDisturbed ||= event.isTrusted && event.type !== "beforeinput";
+      wasClicked ||= event.isTrusted && event.type === "pointerdown";
     } else if (!event.composedPath().includes(this)) {
       // The focus moved in the instant after it was checked.
       wasDiverted = true;
@@ -48,6 +49,8 @@ export default function () {
   return {
     hasFocus,
     isDisturbed: () => isDisturbed,
+    /** A person who types wants the focus back; one who has clicked has chosen where it is. */
+    owesFocus: () => !wasClicked && (hasFocus() || !isDisturbed),
     /** @param {{ key?: string, text?: string }} input */
     announce({ key, text }) {
       [ours, isText, wanted, wasDiverted] = [key ?? text ?? null, !key, null, false];

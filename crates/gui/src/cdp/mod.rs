@@ -225,7 +225,7 @@ impl Backend for Cdp {
         if self.loans.is_empty() {
             return Ok(());
         }
-        let is_ours = self.has_focus() == Ok(true) && self.is_disturbed() == Ok(false);
+        let is_ours = self.ask_composer("owesFocus", Value::Null)? == true;
         for loan in std::mem::take(&mut self.loans) {
             self.ask(&loan, "giveBack", is_ours.into())?;
         }

@@ -50,6 +50,9 @@ impl Clipboard {
 
     /// What is restored may be a password, which its owner had kept out of the history.
     fn set(&mut self) -> Set<'_> {
+        #[cfg(windows)]
+        return self.system.set().exclude_from_monitoring();
+        #[cfg(not(windows))]
         self.system.set().exclude_from_history()
     }
 
@@ -101,7 +104,10 @@ impl Clipboard {
         }
         match saved {
             Content::Nothing => self.system.clear(),
-            Content::Files(files) => self.set().file_list(&files),
+            // On Windows they would only join our text.
+            Content::Files(files) => {
+                self.system.clear().and_then(|()| self.set().file_list(&files))
+            }
             Content::Text { plain, html: None } => self.set().text(plain),
             Content::Text { plain, html: Some(html) } => {
                 self.set().html(Cow::from(html), Some(plain.into()))

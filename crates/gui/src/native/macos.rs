@@ -241,10 +241,14 @@ impl System for Mac {
     }
 
     fn has_focus(&mut self) -> Result<bool> {
+        Ok(self.is_in_front()?
+            && self.loan.as_ref().map_or(Ok(false), |loan| loan.composer.flag("AXFocused"))?)
+    }
+
+    fn is_in_front(&mut self) -> Result<bool> {
         let Some(loan) = &self.loan else { return Ok(false) };
         Ok(self.application.flag("AXFrontmost")?
-            && self.application.node("AXFocusedWindow").as_ref() == Some(&loan.window)
-            && loan.composer.flag("AXFocused")?)
+            && self.application.node("AXFocusedWindow").as_ref() == Some(&loan.window))
     }
 
     fn return_focus(&mut self) -> Result<()> {

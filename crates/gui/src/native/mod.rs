@@ -34,10 +34,12 @@ trait System {
     fn elements(&mut self, root: Handle) -> Result<Vec<Element>>;
     fn text(&mut self, textbox: Handle) -> Result<String>;
     fn activate(&mut self, button: Handle) -> Result<()>;
-    /// The time since any input; none while a key is held.
+    /// The time since any input; none while a key is held. It fails while the screen is locked.
     fn idle_for(&mut self) -> Result<Duration>;
     fn take_focus(&mut self, window: Handle, composer: Handle) -> Result<()>;
     fn has_focus(&mut self) -> Result<bool>;
+    /// Whether the borrowed window is, whichever of its elements has the focus.
+    fn is_in_front(&mut self) -> Result<bool>;
     fn return_focus(&mut self) -> Result<()>;
     /// Never by a letter's place on the keyboard: on another layout, Ctrl+A's is Ctrl+Q.
     fn strike(&mut self, stroke: Stroke) -> Result<()>;
@@ -90,8 +92,10 @@ impl<S: System> Backend for Native<S> {
     }
 
     fn borrow(&mut self, window: Handle, composer: Handle) -> Result<()> {
+        let taken = self.system.take_focus(window, composer);
+        // Only now, since Windows may press a key to raise a window.
         (self.touched, self.is_disturbed) = (Some(Instant::now()), false);
-        self.system.take_focus(window, composer)
+        taken
     }
 
     fn has_focus(&mut self) -> Result<bool> {
@@ -137,7 +141,9 @@ impl<S: System> Backend for Native<S> {
         let is_disturbed = self.is_disturbed() != Ok(false);
         self.touched = None;
         let restored = self.clipboard.as_mut().map_or(Ok(()), |it| it.restore(is_disturbed));
-        let returned = if self.system.has_focus()? { self.system.return_focus() } else { Ok(()) };
+        let is_owed = self.system.has_focus() == Ok(true)
+            || !is_disturbed && self.system.is_in_front() == Ok(true);
+        let returned = if is_owed { self.system.return_focus() } else { Ok(()) };
         restored.and(returned)
     }
 

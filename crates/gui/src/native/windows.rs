@@ -82,7 +82,15 @@ fn input(key: VIRTUAL_KEY, mut flags: KEYBD_EVENT_FLAGS) -> INPUT {
 }
 
 fn describe(cached: &UIElement) -> uiautomation::Result<Element> {
+    let flag = |property| cached.get_cached_property_value(property).and_then(|it| it.try_into());
+    let is_editor = || {
+        matches!(
+            (flag(UIProperty::IsKeyboardFocusable), flag(UIProperty::ValueIsReadOnly)),
+            (Ok(true), Ok(false))
+        )
+    };
     let role = match cached.get_cached_control_type() {
+        Ok(ControlType::Group) if is_editor() => Role::Textbox,
         Ok(ControlType::Edit) => Role::Textbox,
         Ok(ControlType::Button | ControlType::SplitButton) => Role::Button,
         Ok(ControlType::Document) => Role::Document,
@@ -103,9 +111,12 @@ fn describe(cached: &UIElement) -> uiautomation::Result<Element> {
 impl Windows {
     /// The whole subtree in one call, since each call crosses into the IDE's process.
     fn snapshot(&self, root: &UIElement) -> uiautomation::Result<UIElement> {
-        use UIProperty::{AutomationId, ClassName, IsEnabled, Name};
+        use UIProperty::{
+            AutomationId, ClassName, IsEnabled, IsKeyboardFocusable, Name, ValueIsReadOnly,
+        };
         let request = self.automation.create_cache_request()?;
-        for property in [UIProperty::ControlType, Name, ClassName, AutomationId, IsEnabled] {
+        let marks = [UIProperty::ControlType, Name, ClassName, AutomationId];
+        for property in marks.into_iter().chain([IsEnabled, IsKeyboardFocusable, ValueIsReadOnly]) {
             request.add_property(property)?;
         }
         request.set_tree_scope(TreeScope::Subtree)?;
@@ -151,6 +162,9 @@ impl System for Windows {
     }
 
     fn idle_for(&mut self) -> Result<Duration> {
+        if self.loan.is_none() && foreground().is_invalid() {
+            return Err("the screen is locked".into());
+        }
         let mut last = LASTINPUTINFO { cbSize: size_of::<LASTINPUTINFO>() as u32, dwTime: 0 };
         // SAFETY: `last` is valid for the write, and says its own size.
         let (is_known, now) = unsafe { (GetLastInputInfo(&mut last).as_bool(), GetTickCount()) };
@@ -160,9 +174,6 @@ impl System for Windows {
 
     fn take_focus(&mut self, window: Handle, composer: Handle) -> Result<()> {
         let window_before = foreground();
-        if window_before.is_invalid() {
-            return Err("the screen is locked".into());
-        }
         let window: HWND =
             self.elements.get(window).get_native_window_handle().map_err(failed)?.into();
         let (composer, element_before) =
@@ -184,6 +195,10 @@ impl System for Windows {
     fn has_focus(&mut self) -> Result<bool> {
         let Some(loan) = &self.loan else { return Ok(false) };
         Ok(foreground() == loan.window && loan.composer.has_keyboard_focus().map_err(failed)?)
+    }
+
+    fn is_in_front(&mut self) -> Result<bool> {
+        Ok(self.loan.as_ref().is_some_and(|loan| foreground() == loan.window))
     }
 
     fn return_focus(&mut self) -> Result<()> {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 pub const NOTICE: &str = "AMR: you have mail. w1";
 const COMPOSER: Handle = Handle(100);
+const PANEL: Handle = Handle(99);
 const SEND: Handle = Handle(101);
 
 pub type Mishap = fn(&mut Fake) -> Result<()>;
@@ -127,7 +128,7 @@ impl Backend for Fake {
         Ok(self.titles.iter().map(window).collect())
     }
 
-    fn elements(&mut self, _: Handle) -> Result<Vec<Element>> {
+    fn elements(&mut self, root: Handle) -> Result<Vec<Element>> {
         self.call("elements")?;
         let element = |parent: usize, role: Role, name: &str, class: &str| Element {
             parent: Some(parent),
@@ -140,11 +141,14 @@ impl Backend for Fake {
             Element::default(),
             element(0, Role::Textbox, "Chat, quoted in a code block", "editor"),
             Element { is_disabled: true, ..element(0, Role::Button, "Send feedback", "") },
-            Element { is_hidden: !self.has_dialog, ..element(0, Role::Other, "", "modal") },
+            Element {
+                is_hidden: !self.has_dialog || root == PANEL,
+                ..element(0, Role::Other, "", "modal")
+            },
         ];
         for _ in 0..self.chats {
             let panel = all.len();
-            all.push(element(0, Role::Other, "", "input thread-t1"));
+            all.push(Element { handle: PANEL, ..element(0, Role::Other, "", "input thread-t1") });
             all.push(Element {
                 handle: COMPOSER,
                 ..element(panel, Role::Textbox, "Chat", "editor")

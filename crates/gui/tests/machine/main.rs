@@ -69,11 +69,11 @@ fn each_check_of_the_survey_stops_it_before_anything_is_touched() {
             Why::Doubt,
         ),
         (|fake| fake.has_dialog = true, Check::Idle, Why::Wait),
-        (|fake| fake.is_busy = true, Check::Idle, Why::Busy),
-        (|fake| (fake.is_busy, fake.text) = (true, "mine".into()), Check::Idle, Why::Busy),
+        (|fake| fake.is_busy = true, Check::Idle, Why::Passing),
+        (|fake| (fake.is_busy, fake.text) = (true, "mine".into()), Check::Idle, Why::Passing),
         (|fake| fake.has_buttons = false, Check::Idle, Why::Doubt),
         (|fake| fake.type_in("mine"), Check::Empty, Why::Wait),
-        (|fake| fake.in_use = 1, Check::Quiet, Why::Wait),
+        (|fake| fake.in_use = 1, Check::Quiet, Why::Passing),
     ];
     for (setup, check, why) in cases {
         let mut fake = prepared(setup);
@@ -176,6 +176,23 @@ fn whenever_the_agent_gets_busy_it_is_not_interrupted() {
         assert_eq!(stop.is_some(), is_before_submit(&fake, at));
         assert_eq!((&*fake.text, fake.submitted.is_empty()), ("", stop.is_some()));
     }
+    for (fake, at, _) in at_every_call(|fake| fake.signs["send"] = json!([]), gets_busy) {
+        let next_look = fake.calls[at..].iter().position(|call| *call == "elements");
+        let enter = fake.calls[at..].iter().rposition(|call| *call == "press");
+        assert!(fake.submitted.is_empty() || enter < next_look || next_look.is_none());
+        assert!(fake.submitted.is_empty() || fake.calls[..at].contains(&"selected_text"));
+    }
+}
+
+#[test]
+fn a_dialog_that_opens_elsewhere_in_the_window_after_the_survey_stops_it() {
+    let asks: Mishap = |fake| {
+        fake.has_dialog = true;
+        Ok(())
+    };
+    for (fake, at, stop) in at_every_call(|_| {}, asks) {
+        assert!(fake.calls[..at].contains(&"borrow") || stop.unwrap().contains("asking you"));
+    }
 }
 
 /// Between the last check and the input itself, each backend has a guard of its own.
@@ -204,9 +221,9 @@ fn whenever_a_person_types_their_text_is_neither_sent_nor_lost() {
         fake.person_acts();
         Ok(())
     };
-    for (fake, at, _) in at_every_call(|_| {}, types) {
+    for (fake, at, stop) in at_every_call(|_| {}, types) {
         if fake.calls[at] != "activate" {
-            assert!(fake.submitted.iter().all(|text| text == NOTICE));
+            assert_eq!(fake.submitted, Vec::from_iter(stop.is_none().then_some(NOTICE)));
             assert_eq!(fake.text, "x");
         }
     }

@@ -1,10 +1,7 @@
 //! Which process shows the seat's window, and by which backend it is reached.
 
 use amr_gui::{Backend, Signs};
-use amr_ide::{
-    Profile,
-    process::{self, Process},
-};
+use amr_ide::process::{self, Process};
 use amr_secretary::GuiBackend;
 
 use super::Errand;
@@ -12,13 +9,10 @@ use super::Errand;
 /// The IDE that started the seat's server; or the one program that the settings name.
 pub fn find(errand: &Errand, signs: &Signs) -> Result<Process, String> {
     let Some(name) = &errand.options.program else {
-        let is_daemon =
-            |it: &Process| Profile::get(&errand.ide).is_some_and(|ide| ide.is_shared_host(it));
-        let is_main = |it: &Process| {
-            signs.programs.iter().any(|name| it.is_named(name)) && !it.is_helper() && !is_daemon(it)
-        };
         let parent = errand.parent.filter(|parent| parent.is_alive());
-        return parent.and_then(|parent| process::lineage(parent.pid).find(is_main)).ok_or_else(|| {
+        let lineage: Vec<Process> =
+            parent.into_iter().flat_map(|it| process::lineage(it.pid)).collect();
+        return main_of(&lineage, &signs.programs).cloned().ok_or_else(|| {
             "its server was not started by a running desktop IDE; for a browser, set `gui.program`".into()
         });
     };
@@ -38,6 +32,14 @@ pub fn find(errand: &Errand, signs: &Signs) -> Result<Process, String> {
     }
 }
 
+/// An IDE's agents and tools can bear its name, and one IDE can be started from another's terminal.
+fn main_of<'a>(lineage: &'a [Process], programs: &[String]) -> Option<&'a Process> {
+    let is_named = |it: &&Process| !it.is_helper() && programs.iter().any(|name| it.is_named(name));
+    let parents_of_helpers =
+        lineage.windows(2).filter(|pair| pair[0].is_helper()).map(|pair| &pair[1]);
+    { parents_of_helpers }.find(is_named).or_else(|| lineage.iter().rfind(is_named))
+}
+
 /// On Linux, Chromium joins its arguments into one.
 fn debugging_port(process: &Process) -> Option<u16> {
     let mut words = process.arguments.iter().flat_map(|argument| argument.split(' '));
@@ -52,7 +54,7 @@ pub fn connect(errand: &Errand, host: &Process) -> Result<(Box<dyn Backend>, Str
             return Ok((amr_gui::connect_native(pid)?, amr_gui::NATIVE_NAME.to_owned()));
         }
         (Some(GuiBackend::Cdp), None) => {
-            return Err("the IDE has no debugging port; start it with `amr run IDE --cdp`".into());
+            return Err("the IDE has no debugging port; start it with `--remote-debugging-port=PORT`, as `amr run IDE --cdp` does".into());
         }
         (_, Some(0)) => match amr_gui::ports_of(pid)?[..] {
             [only] => only,
@@ -61,4 +63,35 @@ pub fn connect(errand: &Errand, host: &Process) -> Result<(Box<dyn Backend>, Str
         (_, Some(port)) => port,
     };
     Ok((amr_gui::connect_cdp(pid, port)?, format!("CDP, on the process's own port {port}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_main_process_is_told_from_its_namesakes() {
+        for (program, lineage, expected) in [
+            ("code", "code --type=utility; code; bash; code --type=utility; code", Some(1)),
+            (
+                "code",
+                "Code.exe server.js; Code.exe --type=utility; Code.exe; explorer.exe",
+                Some(2),
+            ),
+            ("devin", "devin acp; Devin-Helper --type=utility; Devin", Some(2)),
+            ("codex", "codex app-server; Codex; launchd", Some(1)),
+            ("code", "node --type=extensionHost; node; bash", None),
+        ] {
+            let process = |line: &str| {
+                let arguments: Vec<String> = line.split(' ').map(str::to_owned).collect();
+                Process { name: arguments[0].clone(), arguments, ..Process::default() }
+            };
+            let lineage: Vec<Process> = lineage.split("; ").map(process).collect();
+            let found = main_of(&lineage, &[program.to_owned()]);
+            assert_eq!(
+                lineage.iter().position(|it| found.is_some_and(|found| std::ptr::eq(it, found))),
+                expected
+            );
+        }
+    }
 }

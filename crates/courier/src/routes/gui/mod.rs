@@ -48,7 +48,7 @@ type Outcome = Result<Option<String>, Stop>;
 impl From<Stop> for Hold {
     fn from(stop: Stop) -> Self {
         match stop.why {
-            Why::Busy => Self::Busy(stop.to_string()),
+            Why::Passing => Self::Passing(stop.to_string()),
             Why::Wait => Self::NotNow(stop.to_string()),
             Why::Doubt => Self::NotThisWay(stop.to_string()),
         }
@@ -107,7 +107,7 @@ fn require_leave(room: &Room, watch: &Watch, settings: &Settings) -> Result<(), 
     GuiSwitch::in_home(room.place().home()).require_on()?;
     if watch.wakes.last_sent().is_some_and(|sent| sent <= now && now < interval.after(sent)) {
         let reason = format!("it was woken less than {interval} ago");
-        return Err(Stop { why: Why::Busy, ..Check::Rate.doubt(reason) });
+        return Err(Check::Rate.passing(reason));
     }
     Ok(())
 }

@@ -99,20 +99,18 @@ impl Bus {
         self.call(root, "org.a11y.atspi.Collection", "GetMatches", &body)
     }
 
-    /// The roles that matter, for a whole tree at once; `None` marks plain text, which can be
-    /// skipped. They go by number, since their names have changed.
-    pub fn roles_under(&self, root: &Object) -> Result<HashMap<Object, Option<Role>>> {
-        let (entry, section, web_document, plain_text) = (79, 85, 95, 116);
-        let kinds: [(&[State], &[usize], _); 5] = [
-            (&[], &[entry], Some(Role::Textbox)),
-            (&[State::Editable, State::Focusable], &[section], Some(Role::Textbox)),
-            (&[], &[43, 62, 129], Some(Role::Button)),
-            (&[], &[web_document], Some(Role::Document)),
-            (&[], &[plain_text], None),
+    /// The roles that matter, for a whole tree at once. They go by number, since their names have changed.
+    pub fn roles_under(&self, root: &Object) -> Result<HashMap<Object, Role>> {
+        let (entry, section, web_document) = (79, 85, 95);
+        let kinds: [(&[State], &[usize], _); 4] = [
+            (&[], &[entry], Role::Textbox),
+            (&[State::Editable, State::Focusable], &[section], Role::Textbox),
+            (&[], &[43, 62, 129], Role::Button),
+            (&[], &[web_document], Role::Document),
         ];
         let mut found = HashMap::new();
         if self.call::<u32>(root, ACCESSIBLE, "GetRole", &())? == web_document as u32 {
-            found.insert(root.clone(), Some(Role::Document));
+            found.insert(root.clone(), Role::Document);
         }
         for (states, roles, role) in kinds {
             found.extend(self.matching(root, states, roles)?.into_iter().map(|it| (it, role)));

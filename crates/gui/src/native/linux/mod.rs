@@ -76,14 +76,13 @@ impl System for Linux {
         let root = self.objects.get(root);
         let roles = self.bus.roles_under(&root)?;
         walk(root.clone(), |object| {
-            let role = roles.get(&object).copied().flatten().unwrap_or_default();
+            let role = roles.get(&object).copied().unwrap_or_default();
             match self
                 .bus
                 .describe(&object, role)
                 .and_then(|it| Ok((it, self.bus.children(&object)?)))
             {
-                Ok((element, mut children)) => {
-                    children.retain(|child| roles.get(child) != Some(&None));
+                Ok((element, children)) => {
                     Ok((Element { handle: self.objects.add(object), ..element }, children))
                 }
                 // It has left the page since its parent was asked, while the IDE still answers.
@@ -104,11 +103,13 @@ impl System for Linux {
     }
 
     fn idle_for(&mut self) -> Result<Duration> {
+        if self.loan.is_none() {
+            on_x11(self.display.require_free_keyboard())?;
+        }
         on_x11(self.display.idle_for())
     }
 
     fn take_focus(&mut self, window: Handle, composer: Handle) -> Result<()> {
-        on_x11(self.display.require_free_keyboard())?;
         let (frame, composer) = (self.objects.get(window), self.objects.get(composer));
         let window = on_x11(self.display.window_of(self.pid, &self.bus.name(&frame)?))?;
         self.loan = Some(Loan {
@@ -124,9 +125,11 @@ impl System for Linux {
 
     /// An element stays "focused" while its window is behind another.
     fn has_focus(&mut self) -> Result<bool> {
-        let Some(loan) = &self.loan else { return Ok(false) };
-        Ok(on_x11(self.display.gets_keys(loan.window))?
-            && self.bus.is(&loan.composer, State::Focused)?)
+        Ok(self.is_in_front()? && self.bus.is(&self.loan()?.composer, State::Focused)?)
+    }
+
+    fn is_in_front(&mut self) -> Result<bool> {
+        self.loan.as_ref().map_or(Ok(false), |loan| on_x11(self.display.gets_keys(loan.window)))
     }
 
     fn return_focus(&mut self) -> Result<()> {
