@@ -50,6 +50,12 @@ for (const backend of ["cdp", "native"]) {
       assert.equal(prompts().length, count);
     }
 
+    /** A window that is still changing can be refused for another reason at first. */
+    async function settlesOn(reason) {
+      await eventually(`the dry run says ${reason}`, () => reason.test(trial().reason));
+      await refused(reason);
+    }
+
     before(async () => {
       project.write("notes.txt", NOTES);
       await bench.start(backend);
@@ -123,7 +129,7 @@ for (const backend of ["cdp", "native"]) {
       project.amr("send", "vscode", "For after the work.");
       await held(/`idle`: the agent is busy/);
       await bench.type("and then this");
-      await refused(/the agent is busy/);
+      await settlesOn(/the agent is busy/);
       assert.equal(await bench.draft(), "and then this");
       assert.deepEqual(project.amr("status").alerts, []);
       await bench.type("");
@@ -142,13 +148,12 @@ for (const backend of ["cdp", "native"]) {
 
       await ready();
       await bench.openChat({ query: "ask first" });
-      await eventually("it asks", () => /asking you something/.test(trial().reason));
-      await refused(/`idle`: it is asking you something/);
+      await settlesOn(/`idle`: it is asking you something/);
       await bench.allowTool();
 
       await ready();
       await bench.command("workbench.action.chat.attachFile");
-      await eventually("it sees the attachment", () => /there is a draft/.test(trial().reason));
+      await settlesOn(/`empty`: there is a draft/);
       await bench.page.evaluate(() => document.querySelector('[aria-label="Remove from context"]').click());
     });
 
@@ -163,9 +168,8 @@ for (const backend of ["cdp", "native"]) {
 
     test("with the chat closed the Director is told which check failed", async () => {
       await bench.command("workbench.action.closeAuxiliaryBar");
-      await eventually("it sees that", () => /no chat is open/.test(trial().reason));
+      await settlesOn(/`composer`: no chat is open/);
       project.amr("send", "vscode", "For when it is open.");
-      await refused(/`composer`: no chat is open/);
       await eventually("there is an alert", () => /`composer`/.test(project.amr("status").alerts[0]?.evidence));
       await bench.openChat();
       await read("For when it is open.");
@@ -173,9 +177,7 @@ for (const backend of ["cdp", "native"]) {
 
     test("two windows that match stop it", async () => {
       const { targetId } = await bench.page.call("Target.createTarget", { url: bench.address, newWindow: true });
-      await eventually("it sees both", () => /2 windows/.test(trial().reason))
-        .then(() => refused(/`window`: 2 windows show this project/))
-        .finally(() => bench.page.call("Target.closeTarget", { targetId }));
+      await settlesOn(/`window`: 2 windows show this project/).finally(() => bench.page.call("Target.closeTarget", { targetId }));
     });
 
     test("another project's window is not used", async () => {
@@ -238,8 +240,12 @@ for (const backend of ["cdp", "native"]) {
       await bench.tell("edit", "notes.txt");
       bench.desktop.xdotool("windowactivate", "--sync", bench.window);
       await ready();
-      const press = () => bench.desktop.xdotool("sleep", "0.2", "key", "Right");
-      await refused(/`quiet`: someone came to the keys; the notice was taken out/, () =>
+      // A page that is held still drops keys, so they go on for a while after that.
+      const press = () => {
+        bench.desktop.start(["xdotool", "key", "--delay", "40", "--repeat", "50", "Shift_L"]);
+        bench.desktop.xdotool("sleep", "0.3");
+      };
+      await refused(/(came to the keys|key is held down); the notice was taken out/, () =>
         bench.page.interrupt(wake, press),
       );
       assert.deepEqual([await bench.draft(), await inEditor()], ["", true]);

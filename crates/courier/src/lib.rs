@@ -11,7 +11,7 @@ mod routes;
 
 pub use keeper::{finish, hand_over, in_background, run_until_idle, start};
 pub use ladder::{Step, wake_now};
-pub use program::launch;
+pub use program::{detached, launch, own_path};
 pub use routes::{GuiSwitch, call_roll, work_on_gui};
 
 /// All that is ever typed or queued. It has no `@`, and no leading `!` or `/`, which terminals'

@@ -28,6 +28,15 @@ pub fn command(program: impl AsRef<OsStr>, variables: &BTreeMap<String, String>)
     command
 }
 
+/// Where this program is. Linux marks the path of one that an upgrade has since replaced.
+pub fn own_path() -> std::io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map_or(path.clone(), Into::into))
+}
+
 /// What the program prints, if it succeeds in time.
 pub fn output(command: &mut Command) -> Result<String, String> {
     run(command, PATIENCE, true)

@@ -17,7 +17,11 @@ pub fn find(errand: &Errand, signs: &Signs) -> Result<Process, String> {
         });
     };
     let named = process::running(name).into_iter().filter_map(|it| process::lineage(it.pid).next());
-    let mut mains: Vec<Process> = named.filter(|it| !it.is_helper()).collect();
+    // A helper looks like its parent until it has started its own program.
+    let is_forked = |it: &Process| {
+        process::lineage(it.id.pid).nth(1).is_some_and(|parent| parent.is_named(name))
+    };
+    let mut mains: Vec<Process> = named.filter(|it| !it.is_helper() && !is_forked(it)).collect();
     if mains.len() > 1 && errand.options.backend != Some(GuiBackend::Native) {
         let is_wanted = |port: u16| errand.options.port.is_none_or(|wanted| wanted == port);
         let has_port = |it: &Process| debugging_port(it).is_some_and(is_wanted);
