@@ -177,7 +177,9 @@ for (const backend of ["cdp", "native"]) {
 
     test("two windows that match stop it", async () => {
       const { targetId } = await bench.page.call("Target.createTarget", { url: bench.address, newWindow: true });
-      await settlesOn(/`window`: 2 windows show this project/).finally(() => bench.page.call("Target.closeTarget", { targetId }));
+      await settlesOn(/`window`: 2 windows show this project/).finally(() =>
+        bench.page.call("Target.closeTarget", { targetId }),
+      );
     });
 
     test("another project's window is not used", async () => {
@@ -268,7 +270,7 @@ for (const backend of ["cdp", "native"]) {
       desktop.xdotool("windowminimize", "--sync", bench.window);
       await ready();
       const count = bench.witnessed("inbox").length;
-      assert.equal((await wake()).code, 0);
+      assert.match((await wake()).text, /gui: sent/);
       await eventually("it has answered", () => bench.witnessed("inbox").length > count);
       await eventually("it is minimised", () =>
         desktop.run("xprop", "-id", bench.window).includes("_NET_WM_STATE_HIDDEN"),

@@ -49,6 +49,10 @@ pub fn deliver(
         delivery.give_back();
         retraction
     });
+    if retraction == Some(Unsure) {
+        // A dying process closes its connections before it is seen to be gone.
+        delivery.backend.pause(Duration::from_secs(1));
+    }
     let unrestored = delivery
         .unrestored
         .map(|fault| format!("the clipboard or focus was not restored: {fault}"));
@@ -88,11 +92,14 @@ impl Delivery<'_> {
     fn submit(&mut self) -> Result<(), Stop> {
         let has_button = !self.order.signs.send.is_empty();
         let is_shown = |chat: &Chat| chat.has_draft && (!has_button || !chat.send.is_empty());
-        // A paste reads the clipboard when it lands, so the read-back must not come before it.
-        self.wait_until(PATIENCE, |it| {
-            it.require_focus().is_err()
-                || it.look().is_ok_and(|chat| chat.is_busy || is_shown(&chat))
-        });
+        let has_landed =
+            |it: &mut Self| it.look().is_ok_and(|chat| chat.is_busy || is_shown(&chat));
+        // A paste reads the clipboard when it lands, so even a wake that is to stop waits a little.
+        if !self.wait_until(SETTLING, has_landed) {
+            self.wait_until(PATIENCE - SETTLING, |it| {
+                it.require_focus().is_err() || has_landed(it)
+            });
+        }
         self.require_focus()?;
         let chat = self.look()?;
         chat.require_unoccupied()?;
