@@ -40,7 +40,7 @@ export class Project {
   /** For a command that must run beside the test, or that may be refused. */
   attempt(...words) {
     return new Promise((done) =>
-      execFile(amrPath, words, { cwd: this.folder, env: this.env }, (error, stdout, stderr) =>
+      execFile(amrPath, words, { cwd: this.folder, env: this.env, maxBuffer: 1 << 26 }, (error, stdout, stderr) =>
         done({ code: error?.code ?? 0, text: stdout + stderr }),
       ),
     );

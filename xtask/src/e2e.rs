@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{cargo, install, target, workspace};
 
-pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui"];
+pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui", "bridges"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let (suites, filters) = match arguments.split_first() {
@@ -29,6 +29,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
         let runner = match suite {
             "clis" | "terminal" => vendor_tests(suite, filters)?,
             "gui" => gui_tests(filters)?,
+            "bridges" => {
+                install::system_programs(&[("tmux", "tmux"), ("openssl", "openssl")])?;
+                node_tests(suite, filters)?
+            }
             _ => node_tests(suite, filters)?,
         };
         let count = count_tests(runner)?;

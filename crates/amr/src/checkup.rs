@@ -6,12 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
+use amr_bridges::{BridgeReport, Condition};
 use amr_ide::{
     Profile,
     setup::{Effect, Site},
 };
 use amr_room::{Place, Presence, Result, Room, SeatView};
-use amr_secretary::{Actor, Refusal, WakeResult};
+use amr_secretary::{Actor, Refusal, WakeResult, words};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -27,7 +28,7 @@ pub enum Level {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Finding {
-    /// `room`, or a seat.
+    /// `room`, a seat, or `bridge NAME`.
     pub subject: String,
     pub check: &'static str,
     pub level: Level,
@@ -63,20 +64,44 @@ impl Report {
 pub fn run(place: &Place, opened: Result<(&mut Room, Actor)>) -> Result<Checkup> {
     let site = Site::new(&place.project, place.home())?;
     let mut report = Report { subject: "room".into(), ..Report::default() };
-    let mut seats = Vec::new();
-    match opened.and_then(|(room, me)| Ok((room.status(&me)?, room))) {
+    let (mut seats, mut bridges) = (Vec::new(), BridgeReport::default());
+    match opened.and_then(|(room, me)| Ok((room.status(&me)?, room, me))) {
         Err(refusal) => report.note("store", Level::Problem, Err(refusal)),
-        Ok((status, room)) => {
+        Ok((status, room, me)) => {
             report.note("store", Level::Problem, Ok(room.folder().display().to_string()));
             report.note("signal", Level::Problem, check_signal(room));
             report.note("settings", Level::Problem, check_settings(room));
             report.note("server", Level::Problem, check_server(&site));
             seats = status.seats;
+            // A seat may not see them, and a wrong file has been named above.
+            bridges = amr_bridges::report(room, &me).unwrap_or_default();
+            if !bridges.dead_letters.is_empty() {
+                let cause =
+                    format!("It has {}.", words::count(bridges.dead_letters.len(), "dead letter"));
+                report.note(
+                    "outbox",
+                    Level::Problem,
+                    Err(Refusal::new(cause, "`amr bridges` lists them.")),
+                );
+            }
         }
     }
     for seat in &seats {
         report.subject.clone_from(&seat.name);
         check_seat(&mut report, seat, &site);
+    }
+    for bridge in bridges.bridges {
+        report.subject = format!("bridge {}", bridge.name);
+        let level =
+            if bridge.condition == Condition::Failing { Level::Problem } else { Level::Warning };
+        let queued = format!("{}; {} queued", bridge.detail, bridge.queued);
+        report.note(
+            "health",
+            level,
+            bridge.remedy.map_or(Ok(queued), |remedy| {
+                Err(Refusal::new(format!("{}.", bridge.detail), remedy))
+            }),
+        );
     }
     let ok = report.findings.iter().all(|finding| finding.level != Level::Problem);
     Ok(Checkup { ok, findings: report.findings, seats })
@@ -101,7 +126,7 @@ fn check_settings(room: &Room) -> Result<String> {
         None => Ok("defaults".into()),
         Some(file) if file.is_trusted => Ok("amr.yaml".into()),
         Some(_) => Err(Refusal::new(
-            "amr.yaml asks for a port or a command, and is not trusted as it is now.",
+            "amr.yaml asks for a port, a command or a bridge, and is not trusted as it is now.",
             "Run `amr trust`.",
         )),
     }

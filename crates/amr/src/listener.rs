@@ -1,4 +1,4 @@
-//! The listener: `POST /inject`, on loopback, for programs that steer a running agent.
+//! The listener: on loopback, `POST /inject` for programs that steer a running agent, and the bridges' webhooks.
 
 use std::{
     collections::HashMap,
@@ -6,12 +6,13 @@ use std::{
     time::{Duration, Instant},
 };
 
+use amr_bridges::{Bridges, Denial};
 use amr_room::{Outgoing, Room};
 use amr_secretary::{Actor, Priority, limits, rules::Keyword, words};
 use axum::{
     Json, Router,
     body::Body,
-    extract::State,
+    extract::{Path, State},
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::post,
@@ -30,12 +31,17 @@ struct Desk {
 
 type Shared = Arc<Mutex<Desk>>;
 
-pub fn router(room: Room) -> Router {
+pub fn router(room: Room, bridges: Arc<Bridges>) -> Router {
     let unknown = || async {
-        Rejection::new(StatusCode::NOT_FOUND, "There is no such route.", "Use POST /inject.")
+        Rejection::new(
+            StatusCode::NOT_FOUND,
+            "There is no such route.",
+            "Use POST /inject or POST /hooks/NAME.",
+        )
     };
     Router::new()
         .route("/inject", post(inject))
+        .route("/hooks/{name}", post(webhook).with_state(bridges))
         .fallback(unknown)
         .with_state(Arc::new(Mutex::new(Desk { room, spent: HashMap::new() })))
 }
@@ -53,7 +59,52 @@ async fn inject(
         let sender = desk.admit(http::bearer(&headers).unwrap_or_default())?;
         desk.store(&sender, Outgoing { key, ..parse(&body?)? })
     });
-    let id = stored.await.map_err(|_| {
+    accepted(stored.await.map(|stored| stored.map(Some)))
+}
+
+async fn webhook(
+    State(bridges): State<Arc<Bridges>>,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Rejection> {
+    // As it came, since the signature is of these very bytes.
+    let body = axum::body::to_bytes(body, bridges.largest_webhook(&name)).await.ok();
+    let stored = tokio::task::spawn_blocking(move || {
+        bridges.webhook(&name, &headers, body.as_deref()).map_err(|denial| {
+            let refused = |status, why: &str, remedy| {
+                Rejection::new(status, &format!("Nothing was stored: {why}."), remedy)
+            };
+            match denial {
+                Denial::NoRoute => refused(
+                    StatusCode::NOT_FOUND,
+                    "there is no such route",
+                    "A bridge has one while its `webhook_secret_env` holds a secret.",
+                ),
+                Denial::Unsigned(why) => refused(
+                    StatusCode::UNAUTHORIZED,
+                    why,
+                    "Sign it afresh, with the bridge's secret.",
+                ),
+                Denial::Malformed(why) => {
+                    refused(StatusCode::BAD_REQUEST, why, "Mend it, and send it again.")
+                }
+                Denial::TooLarge(limit) => refused(
+                    StatusCode::PAYLOAD_TOO_LARGE,
+                    &format!("the body is over the limit of {} MiB", limit >> 20),
+                    "Send less.",
+                ),
+                Denial::Unavailable(refusal) => Rejection::unavailable(refusal),
+            }
+        })
+    });
+    accepted(stored.await)
+}
+
+fn accepted(
+    stored: Result<Result<Option<String>, Rejection>, tokio::task::JoinError>,
+) -> Result<Response, Rejection> {
+    let id = stored.map_err(|_| {
         Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, "The request failed.", "Try again.")
     })??;
     Ok((StatusCode::ACCEPTED, Json(json!({ "id": id }))).into_response())

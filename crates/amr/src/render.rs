@@ -117,6 +117,14 @@ pub fn mail(me: &Actor, messages: Vec<Mail>) -> Reply {
 fn heading(me: &Actor, mail: &Mail, with_ide: bool) -> String {
     let ide = mail.ide.as_deref().filter(|_| with_ide).unwrap_or_default();
     let mut heading = format!("{} {}", mail.id, badge(mail.from.name(), ide));
+    if let Some(origin) = &mail.origin {
+        let answer = if origin.thread.is_some() {
+            "a reply to it is posted there"
+        } else {
+            "it takes no reply"
+        };
+        heading.push_str(&format!(" (outside text, {}; {answer})", origin.kind));
+    }
     if mail.to != me.name() {
         heading.push_str(&format!(" to {}", words::gist(&mail.to, 100)));
     }

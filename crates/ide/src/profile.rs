@@ -9,7 +9,7 @@ macro_rules! profiles {
     ($($id:literal),+) => { [$(($id, include_str!(concat!("../profiles/", $id, ".toml")))),+] };
 }
 
-const SOURCES: [(&str, &str); 15] = profiles![
+const SOURCES: [(&str, &str); 16] = profiles![
     "codex",
     "claude",
     "gemini",
@@ -24,7 +24,8 @@ const SOURCES: [(&str, &str); 15] = profiles![
     "zed",
     "cline",
     "roo",
-    "kilo"
+    "kilo",
+    "openclaw"
 ];
 
 /// Each is parsed when it is first needed: a hook needs one, and runs at every tool call.

@@ -38,7 +38,7 @@ pub struct Tracked {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Delivery {
     pub to: Actor,
-    /// `queued`, `pushed`, `read` or `answered`.
+    /// `queued`, `pushed`, `read` or `answered`; over a bridge, `queued`, `posted` or `failed`.
     pub state: &'static str,
     /// Why it is still queued.
     pub hold: Option<String>,
@@ -58,6 +58,9 @@ impl Room {
             let mut seqs = BTreeSet::new();
             for reader in view.readers(selection.to.as_deref())? {
                 seqs.extend(view.log.tagged_before(&tag(&reader), before, limit + 1)?);
+            }
+            if selection.to.is_none() && !selection.only_unread {
+                seqs.extend(view.log.tagged_before(index::OUTSIDE_MAIL, before, limit + 1)?);
             }
             let page: Vec<u64> = seqs.iter().rev().take(limit).copied().collect();
             let messages = page.iter().filter_map(|seq| view.tracked(*seq, &seats).transpose());

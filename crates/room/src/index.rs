@@ -1,7 +1,10 @@
 //! How each event is indexed. An event alone decides that, so an import rebuilds every index.
 
 use amr_secretary::{
-    Actor, Event, MeetingEvent, Priority, Record, item_text, question_text, teamwork::TaskEvent,
+    Actor, Event, MeetingEvent, Priority, Record,
+    bridging::{Fate, Job, Settles},
+    item_text, question_text,
+    teamwork::TaskEvent,
 };
 use amr_store::Index;
 
@@ -39,6 +42,41 @@ pub fn task(id: &str) -> String {
     format!("task {id}")
 }
 
+pub fn arrived(bridge: &str, key: &str) -> String {
+    format!("arrived {bridge} {key}")
+}
+
+pub fn fired(rule: &str) -> String {
+    format!("fired {rule}")
+}
+
+pub fn mark(bridge: &str, name: &str) -> String {
+    format!("mark {bridge} {name}")
+}
+
+pub fn outbox(lane: &str) -> String {
+    format!("outbox {lane}")
+}
+
+/// The failed attempts of an errand.
+pub fn attempts(errand: u64) -> String {
+    format!("attempts {errand}")
+}
+
+pub fn announced(lane: &str) -> String {
+    format!("announced {lane}")
+}
+
+pub fn trace(id: &str) -> String {
+    format!("trace {id}")
+}
+
+/// Mail that came or goes over a bridge.
+pub const OUTSIDE_MAIL: &str = "outside mail";
+pub const RECEIPT: &str = "receipt";
+pub const DEAD_LETTER: &str = "dead letter";
+/// In any lane of the outbox.
+pub const QUEUED: &str = "queued";
 /// It ends no wait.
 pub const HELD: &str = "held";
 
@@ -46,8 +84,20 @@ pub fn of(record: &Record) -> Index {
     let mut index = Index { text: searchable_text(record), ..Index::default() };
     match &record.event {
         Event::MessageSent(message) => {
-            let inboxes = message.recipients.iter().flat_map(|to| [unread(to), received(to)]);
-            index.tags.extend(inboxes);
+            for to in &message.recipients {
+                match to {
+                    Actor::Outside(_) => index.tags.push(OUTSIDE_MAIL.to_owned()),
+                    _ => index.tags.extend([unread(to), received(to)]),
+                }
+            }
+            if let (Some(origin), Some(key)) = (&message.origin, &message.key) {
+                index.tags.extend([
+                    arrived(&origin.bridge, key),
+                    RECEIPT.into(),
+                    trace(&origin.trace),
+                    OUTSIDE_MAIL.into(),
+                ]);
+            }
             for seat in message.recipients.iter().filter(|to| to.seat().is_some() && !message.quiet)
             {
                 index.tags.push(unshown(seat));
@@ -65,6 +115,32 @@ pub fn of(record: &Record) -> Index {
         }
         Event::Meeting { meeting: id, .. } => index.tags.push(meeting(id)),
         Event::Task { task: id, .. } => index.tags.push(task(id)),
+        Event::BridgeMarked { bridge, name, .. } => index.tags.push(mark(bridge, name)),
+        Event::ErrandQueued { errand } => {
+            index.tags.extend([outbox(&errand.lane), QUEUED.into()]);
+            // One that the Director has queued again is old news.
+            let is_news =
+                matches!(errand.job, Job::Announce { .. }) && record.by == Actor::Secretary;
+            index.tags.extend(is_news.then(|| announced(&errand.lane)));
+        }
+        Event::ActionTaken { slip, settles } => {
+            index.tags.extend([RECEIPT.into(), trace(&slip.trace)]);
+            match settles {
+                None => {}
+                Some(Settles::Arrival { key }) => {
+                    index.tags.extend(slip.bridge.iter().map(|bridge| arrived(bridge, key)))
+                }
+                Some(Settles::Rule { name }) => index.tags.push(fired(name)),
+                Some(Settles::Errand { seq, fate: Fate::Again, .. }) => {
+                    index.tags.push(attempts(*seq))
+                }
+                Some(Settles::Errand { seq, lane, fate }) => {
+                    index.untag.extend([(outbox(lane), *seq), (QUEUED.into(), *seq)]);
+                    index.tags.extend((*fate == Fate::Dead).then(|| DEAD_LETTER.into()));
+                }
+                Some(Settles::DeadLetter { seq }) => index.untag.push((DEAD_LETTER.into(), *seq)),
+            }
+        }
         Event::SeatAdded { .. }
         | Event::PathsEdited { .. }
         | Event::Flagged { .. }
@@ -133,6 +209,9 @@ pub fn text_of(record: &Record) -> String {
         | Event::Muted { .. }
         | Event::SeatIdeChanged { .. }
         | Event::ConversationSeated { .. }
+        | Event::ErrandQueued { .. }
+        | Event::ActionTaken { .. }
+        | Event::BridgeMarked { .. }
         | Event::MailRead { .. }
         | Event::MailShown { .. }
         | Event::WakeAttempted { .. }

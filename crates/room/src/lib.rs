@@ -3,6 +3,7 @@
 
 mod archive;
 mod attendance;
+mod bridging;
 mod conduct;
 mod correspondence;
 mod delivery;
@@ -32,6 +33,7 @@ mod tokens;
 pub use amr_store::{Listener, files, text};
 pub use archive::{Verified, import, verify_file};
 pub use attendance::{Host, Presence, Tenancy, Tenant, Window};
+pub use bridging::{ActionReceipt, DeadLetter, Intake, Queued, Receipts};
 pub use conduct::Ruling;
 pub use correspondence::{Correspondence, Delivery, Selection, Tracked};
 pub use delivery::{Reach, Watch};

@@ -2,6 +2,7 @@
 
 use amr_secretary::{
     Actor, Command, Event, Letter, Message, Original, Priority, Receipt, Record, Refusal,
+    bridging::Origin,
     teamwork::Hush,
     words::{self, plain_name, quoted},
 };
@@ -52,6 +53,9 @@ pub struct Mail {
     /// Why it woke nobody.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held: Option<Hush>,
+    /// Present when it is outside text that a bridge brought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     pub body: String,
     /// Where `read` carries on, when the body did not fit.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -213,7 +217,11 @@ pub fn seq_in(id: &str, prefixes: &[&str]) -> Option<u64> {
 /// A reply may leave its address out.
 fn is_same_address(given: &str, stored: &str) -> bool {
     let is_stored = |name: String| {
-        name.is_empty() || stored.split(',').any(|stored| stored == name.replace("everyone", "all"))
+        name.is_empty()
+            || stored.split(',').any(|stored| {
+                stored.to_lowercase() == name.replace("everyone", "all")
+                    || stored.starts_with(&format!("outside:{name}/"))
+            })
     };
     given.split(',').map(plain_name).all(is_stored)
 }
@@ -234,8 +242,10 @@ impl View<'_> {
         let (mut messages, mut seqs, mut left) = (Vec::new(), Vec::new(), budget);
         for record in records {
             let Some(mut mail) = self.mail(reader, record)? else { continue };
-            let room_for_body =
-                left.saturating_sub(HEADING_BYTES + mail.to.len().min(HEADING_BYTES));
+            let room_for_body = left.saturating_sub(
+                HEADING_BYTES * (1 + usize::from(mail.origin.is_some()))
+                    + mail.to.len().min(HEADING_BYTES),
+            );
             if mail.body.len() > room_for_body {
                 if !messages.is_empty() {
                     break;
@@ -268,7 +278,13 @@ impl View<'_> {
     fn original(&self, by: &Actor, id: &str) -> Result<Original> {
         let (record, message) = self.message(by, id)?;
         let unread = self.log.has_tag(&index::unread(by), record.seq)?;
-        Ok(Original { seq: record.seq, from: record.by, unread, asks: message.traits.asks })
+        Ok(Original {
+            seq: record.seq,
+            from: record.by,
+            unread,
+            asks: message.traits.asks,
+            origin: message.origin,
+        })
     }
 
     fn sent_with_key(
@@ -317,6 +333,7 @@ impl View<'_> {
             priority: message.priority,
             reply_to,
             held: message.held,
+            origin: message.origin.clone(),
             body: self.outdated(reader, message).unwrap_or_else(|| index::text_of(record)),
             rest_at: None,
         }))
@@ -334,6 +351,9 @@ impl View<'_> {
 
     /// How far the message has got with one recipient.
     pub fn delivery(&self, seq: u64, message: &Message, recipient: &Actor) -> Result<&'static str> {
+        if matches!(recipient, Actor::Outside(_)) {
+            return self.outward_state(seq);
+        }
         Ok(if self.log.has_tag(&index::unread(recipient), seq)? {
             let was_woken = recipient
                 .seat()

@@ -65,14 +65,7 @@ impl Room {
         }
         .rules;
         let (receipt, ()) = self.act(by, |view| {
-            let everyone = view.state.seats.iter().map(|seat| seat.name.clone());
-            let seats = match &with[..] {
-                [] => everyone
-                    .filter(|seat| view.attendance.window(seat).presence != Presence::Offline)
-                    .collect(),
-                [all] if all.trim().eq_ignore_ascii_case("all") => everyone.collect(),
-                _ => with,
-            };
+            let seats = view.invited(with);
             let shuffle = shuffle.unwrap_or_else(|| files::random_hex(16));
             Ok((Command::Convene(Convening { topic, context, rules, seats, roles, shuffle }), ()))
         })?;
@@ -132,6 +125,17 @@ impl Room {
 }
 
 impl View<'_> {
+    pub fn invited(&self, with: Vec<String>) -> Vec<String> {
+        let everyone = self.state.seats.iter().map(|seat| seat.name.clone());
+        match &with[..] {
+            [] => everyone
+                .filter(|seat| self.attendance.window(seat).presence != Presence::Offline)
+                .collect(),
+            [all] if all.trim().eq_ignore_ascii_case("all") => everyone.collect(),
+            _ => with,
+        }
+    }
+
     fn gate(&self, id: &str) -> Result<Gate> {
         let meeting = self.state.find_gate(id)?;
         let approval = meeting.gate().expect("find_gate gives a meeting at its gate");

@@ -46,6 +46,15 @@ pub(crate) fn deed(record: &Record) -> String {
             format!("muted {seat} until {}", until.strftime("%H:%M:%SZ"))
         }
         Event::Muted { seat, until: None } => format!("unmuted {seat}"),
+        Event::ErrandQueued { errand } => {
+            format!("queued an errand ({}) for {}", errand.job.action(), errand.lane)
+        }
+        Event::ActionTaken { slip, .. } => {
+            format!("{} {}: {}", slip.action, slip.status, slip.detail)
+        }
+        Event::BridgeMarked { bridge, name, .. } => {
+            format!("noted how far {bridge} has read {name}")
+        }
         Event::Task { task, event } => on_board(task, event),
         Event::Meeting { event, .. } => in_meeting(event),
     };

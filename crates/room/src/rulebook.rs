@@ -98,7 +98,12 @@ pub fn load(path: &Path) -> Result<Found> {
 pub fn explain(path: &Path, yaml: &str, Mistake { line, column, refusal }: Mistake) -> Refusal {
     let mut cause = format!("{}:{line}:{column}: {}", path.display(), refusal.cause);
     // A file that is not YAML at all may be anything, so only a short line is shown.
-    if let Some(source) = yaml.lines().nth(line as usize - 1).filter(|source| source.len() <= 200) {
+    // Nor one where a secret may have been put in place of its variable's name.
+    let is_shown = |source: &&str| {
+        source.len() <= 200
+            && !["token", "secret", "url"].iter().any(|word| source.to_lowercase().contains(word))
+    };
+    if let Some(source) = yaml.lines().nth(line as usize - 1).filter(is_shown) {
         cause.push_str(&format!("\n  {source}\n  {:>1$}\n", '^', (column as usize).min(200)));
     }
     Refusal::new(cause, refusal.remedy)

@@ -14,7 +14,7 @@ pub struct SettingsFile {
     /// As written, trusted or not.
     pub settings: Settings,
     pub is_trusted: bool,
-    hash: String,
+    pub hash: String,
 }
 
 impl Room {

@@ -11,6 +11,7 @@ keywords!(AlertKind {
     AckLoop = "ack_loop",
     DuplicateWork = "duplicate_work",
     Policing = "policing",
+    Bridge = "bridge",
 });
 
 impl AlertKind {
@@ -46,6 +47,8 @@ pub enum Cause {
     SamePath { seat: String, other: String },
     Meddling { seat: String },
     Procedure,
+    Bridge { bridge: String },
+    DeadLetters,
 }
 
 impl Cause {
@@ -61,6 +64,8 @@ impl Cause {
             | Self::SameTask { .. }
             | Self::SamePath { .. }
             | Self::Meddling { .. }
+            | Self::Bridge { .. }
+            | Self::DeadLetters
             | Self::Procedure => None,
         }
     }
@@ -75,6 +80,7 @@ impl Cause {
             Self::Loop { .. } => AlertKind::AckLoop,
             Self::SameTask { .. } | Self::SamePath { .. } => AlertKind::DuplicateWork,
             Self::Meddling { .. } | Self::Procedure => AlertKind::Policing,
+            Self::Bridge { .. } | Self::DeadLetters => AlertKind::Bridge,
         }
     }
 }

@@ -3,6 +3,7 @@
 
 use crate::{
     Actor, Attachment, Passage, Period, Priority, Refusal, Route, WakeResult,
+    bridging::{Origin, Traffic},
     rules::{Collect, Rules},
     teamwork::Detectors,
 };
@@ -69,6 +70,7 @@ pub enum Command {
     Note {
         body: String,
     },
+    Traffic(Box<Traffic>),
     Convene(Convening),
     Read {
         meeting: String,
@@ -120,6 +122,11 @@ impl Letter {
             _ => &self.to,
         }
     }
+
+    /// Only a reply that is addressed to the outsider leaves the room.
+    pub fn bound_for(&self) -> Option<&Origin> {
+        self.reply_to.as_ref()?.origin.as_ref().filter(|origin| origin.answers_to(self.address()))
+    }
 }
 
 /// Something done to the task board. Paths are as `teamwork::paths` takes them.
@@ -165,7 +172,7 @@ pub struct NewTask {
     pub private: bool,
     /// Claims it too, or else adds nothing.
     pub claim: bool,
-    /// The Director's word that it restates no other.
+    /// The word of the Director, or of a rule that the Director trusts, that it restates no other.
     pub anyway: bool,
 }
 
@@ -183,6 +190,7 @@ pub struct Original {
     pub from: Actor,
     pub unread: bool,
     pub asks: bool,
+    pub origin: Option<Origin>,
 }
 
 #[derive(Debug, Clone)]

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Alert, Choice, Ending, Entry, Outcome, Participant, Route, Scope, WakeResult,
+    bridging::{Errand, Origin, Settles, Slip},
     rules::{Collect, Rules, keywords},
     teamwork::{Flag, Hush, TaskEvent, Traits},
 };
@@ -27,7 +28,7 @@ pub enum Actor {
     Director,
     Secretary,
     Seat(String),
-    /// A program outside the room, named as `outside:NAME`. No seat's name holds a colon.
+    /// A program outside the room, named as `outside:NAME` or `outside:BRIDGE/AUTHOR`. No seat's name holds a colon.
     Outside(String),
 }
 
@@ -93,6 +94,21 @@ pub enum Event {
     Muted {
         seat: String,
         until: Option<Timestamp>,
+    },
+    ErrandQueued {
+        errand: Errand,
+    },
+    ActionTaken {
+        #[serde(rename = "receipt")]
+        slip: Slip,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        settles: Option<Settles>,
+    },
+    /// How far a bridge has read.
+    BridgeMarked {
+        bridge: String,
+        name: String,
+        value: String,
     },
     #[serde(untagged)]
     Task {
@@ -218,6 +234,9 @@ pub struct Message {
     /// Why a seat's message is quiet. It then ends no wait either.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Hush>,
+    /// Present when a bridge brought it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     #[serde(flatten)]
     pub traits: Traits,
 }

@@ -4,6 +4,7 @@
 //! [`State::apply`] folds events into the next state.
 
 mod alert;
+pub mod bridging;
 mod command;
 mod decide;
 mod event;

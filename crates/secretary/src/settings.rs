@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Period, State,
+    bridging::{Bridge, Commands, Rule},
     rules::keywords,
     teamwork::Detectors,
     yaml::{self, Mistake, Node, Shape},
@@ -14,7 +15,7 @@ use crate::{
 const FILE: Shape = Shape {
     what: "amr.yaml",
     example: "orchestrator: { webhook_port: 8787 }",
-    keys: &["orchestrator", "courier", "teamwork"],
+    keys: &["orchestrator", "courier", "teamwork", "bridges", "automation", "commands"],
 };
 const ORCHESTRATOR: Shape = Shape {
     what: "`orchestrator`",
@@ -38,7 +39,7 @@ const COURIER: Shape = Shape {
 const SEAT: Shape = Shape {
     what: "a seat's settings",
     example: "gemini: { resume: true }",
-    keys: &["command", "resume", "gui"],
+    keys: &["command", "openclaw", "resume", "gui"],
 };
 const GUI: Shape =
     Shape { what: "`gui`", example: "gui: { port: 9222 }", keys: &["backend", "port", "program"] };
@@ -60,7 +61,7 @@ pub struct Settings {
     pub powers: Powers,
 }
 
-/// Whatever runs a command or opens a port. It takes effect only once the Director trusts it.
+/// Whatever runs a command, opens a port or reaches outside. It takes effect only once the Director trusts it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Powers {
     pub webhook_port: Option<u16>,
@@ -70,6 +71,9 @@ pub struct Powers {
     pub resumable: Vec<String>,
     /// Seats that may be woken through their window.
     pub guis: BTreeMap<String, Gui>,
+    pub bridges: Vec<Bridge>,
+    pub automation: Vec<Rule>,
+    pub allowlist: Commands,
 }
 
 keywords!(GuiBackend { Cdp = "cdp", Native = "native" });
@@ -130,6 +134,10 @@ impl Settings {
             }
         }
         file.set("teamwork", &mut settings.teamwork, Detectors::read)?;
+        let Powers { bridges, automation, allowlist, .. } = &mut settings.powers;
+        file.set("bridges", bridges, Bridge::read_all)?;
+        file.set("commands", allowlist, Commands::read)?;
+        file.set("automation", automation, |node| Rule::read_all(node, bridges, allowlist))?;
         Ok(settings)
     }
 }
@@ -140,15 +148,12 @@ impl Powers {
             .map_err(|wrong| name.mistake(wrong.cause, wrong.remedy))?;
         let fields = node.fields(&SEAT)?;
         if let Some(command) = fields.get("command") {
-            if !command.is_list() || command.items().is_empty() {
-                let remedy =
-                    "No shell is used, so write it like `[notify-me, \"{seat}\", \"{notice}\"]`.";
-                return Err(
-                    command.mistake("A command is a list: a program, then its arguments.", remedy)
-                );
-            }
-            let words = command.items().iter().map(|word| word.text().map(str::to_owned));
-            self.commands.insert(seat.clone(), words.collect::<Result<_, _>>()?);
+            self.commands
+                .insert(seat.clone(), command.command(r#"[notify-me, "{seat}", "{notice}"]"#)?);
+        } else if let Some(agent) = fields.read("openclaw", Node::text)? {
+            let command =
+                ["openclaw", "agent", "--agent", agent, "--message", "{notice}", "--json"];
+            self.commands.insert(seat.clone(), command.map(str::to_owned).into());
         }
         if fields.read("resume", Node::flag)? == Some(true) {
             self.resumable.push(seat.clone());
@@ -159,8 +164,9 @@ impl Powers {
 
     /// Each power in a sentence, for the Director to judge.
     pub fn describe(&self) -> Vec<String> {
-        let port =
-            self.webhook_port.map(|port| format!("Listen on 127.0.0.1:{port} for POST /inject."));
+        let port = self
+            .webhook_port
+            .map(|port| format!("Listen on 127.0.0.1:{port} for POST /inject and webhooks."));
         let commands =
             self.commands.iter().map(|(seat, words)| format!("Run {words:?} to wake {seat}."));
         let resumed = self
@@ -174,7 +180,27 @@ impl Powers {
                 "Enter a notice in {seat}'s chat in {place}, borrowing the focus and the clipboard."
             )
         });
-        port.into_iter().chain(commands).chain(resumed).chain(guis).collect()
+        let bridges = self.bridges.iter().map(Bridge::describe);
+        let rules = self.automation.iter().map(|rule| {
+            format!(
+                "When the rule {} matches outside text: {}.",
+                rule.name,
+                rule.deeds().join(", ")
+            )
+        });
+        let allowed = self
+            .allowlist
+            .allow
+            .iter()
+            .map(|words| format!("Let rules and any seat run {words:?}."));
+        port.into_iter()
+            .chain(commands)
+            .chain(resumed)
+            .chain(guis)
+            .chain(bridges)
+            .chain(rules)
+            .chain(allowed)
+            .collect()
     }
 }
 

@@ -117,6 +117,9 @@ impl State {
             Event::NoteAdded { .. }
             | Event::MailShown { .. }
             | Event::PathsEdited { .. }
+            | Event::ErrandQueued { .. }
+            | Event::ActionTaken { .. }
+            | Event::BridgeMarked { .. }
             | Event::Flagged { .. }
             | Event::Muted { .. } => {}
             Event::AlertRaised { alert } => self.alerts.push(alert.clone()),

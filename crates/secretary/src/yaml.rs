@@ -152,6 +152,19 @@ impl Node {
         }
     }
 
+    pub fn texts(&self) -> Result<Vec<String>, Mistake> {
+        self.items().iter().map(|item| item.text().map(str::to_owned)).collect()
+    }
+
+    /// A program, then its arguments.
+    pub fn command(&self, example: &str) -> Result<Vec<String>, Mistake> {
+        if !self.is_list() || self.items().is_empty() {
+            let remedy = format!("No shell is used, so write it like `{example}`.");
+            return Err(self.mistake("A command is a list: a program, then its arguments.", remedy));
+        }
+        self.texts()
+    }
+
     pub fn entries(&self, what: &str, example: &str) -> Result<&[(Self, Self)], Mistake> {
         match &self.0.value {
             Value::Map(entries) => Ok(entries),

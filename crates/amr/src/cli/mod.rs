@@ -3,10 +3,12 @@
 mod access;
 mod archive;
 mod args;
+mod bridges;
 mod conduct;
 mod desktop;
 mod doctor;
 mod drill;
+mod exec;
 pub mod gate;
 mod gui;
 mod init;
@@ -77,6 +79,13 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         Command::Doctor => return doctor::run(cli).map(exit_code),
         Command::Serve { port } => return serve::serve(cli, port).map(exit_code),
         Command::Drill(args) => return drill::run(cli, &args).map(exit_code),
+        Command::Exec(args) => return exec::run(cli, args).map(exit_code),
+        Command::ExecSupervisor { folder } => exec::supervise(&folder),
+        Command::Bridges { command } => bridges::run(cli, command),
+        Command::Receipts(args) => bridges::receipts(cli, &args),
+        Command::Init(args::Init { from: Some(file), dry_run, .. }) => {
+            bridges::convert(cli, &file, dry_run)
+        }
         Command::Up(args) => serve::up(cli, &args),
         Command::Down => serve::down(cli),
         Command::Uninstall { ides, dry_run } => init::uninstall(cli, &ides, dry_run),

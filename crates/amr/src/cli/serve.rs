@@ -87,7 +87,7 @@ fn room_to_serve(cli: &mut Invocation) -> Result<&mut Room> {
     me.require_director("serve the room or see its sign-in link")?;
     if room.settings_file()?.is_some_and(|file| !file.is_trusted) {
         output::warn(
-            "amr.yaml is not trusted as it is now, so it opens no port and runs no command. Run `amr trust`, then start again.",
+            "amr.yaml is not trusted as it is now, so it opens no port, bridges nothing and runs no command. Run `amr trust`, then start again.",
         );
     }
     Ok(room)
@@ -127,6 +127,6 @@ pub fn announce(address: &Address, how_to_stop: &str) {
         .styled(DIM, format!("   ({how_to_stop})"))
         .print();
     if let Some(url) = address.webhook_url() {
-        say(format!("Listening for POST {url}/inject."));
+        say(format!("Listening for POST {url}/inject and {url}/hooks/NAME."));
     }
 }

@@ -29,6 +29,7 @@ const ASSETS: &[(&str, &str, &str)] = assets![
     "setup.css": CSS,
     "meeting.css": CSS,
     "teamwork.css": CSS,
+    "bridges.css": CSS,
     "icon.svg": "image/svg+xml",
     "theme.js": JS,
     "main.js": JS,

@@ -6,7 +6,7 @@ use std::path::Path;
 use amr_ide::shell;
 
 /// `mcp` and `hook` are here because they would let a shell act as another seat.
-const FORBIDDEN: [&str; 23] = [
+const FORBIDDEN: [&str; 26] = [
     "approve",
     "reject",
     "answer",
@@ -28,6 +28,9 @@ const FORBIDDEN: [&str; 23] = [
     "run",
     "wake",
     "gui-worker",
+    "exec-supervisor",
+    "bridges",
+    "receipts",
     "mcp",
     "hook",
 ];

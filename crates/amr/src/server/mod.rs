@@ -1,4 +1,4 @@
-//! The room's one server: the dashboard, and the listener if the settings ask for it.
+//! The room's one server: the dashboard, the bridges, and the listener if the settings ask for it.
 
 mod address;
 
@@ -9,6 +9,7 @@ use std::{
     time::Duration,
 };
 
+use amr_bridges::Bridges;
 use amr_room::{Result, Room, files::Lock};
 use amr_secretary::Refusal;
 use axum::Router;
@@ -28,6 +29,7 @@ pub struct Server {
     pub address: Address,
     pub dashboard: Arc<Dashboard>,
     doors: Vec<(TcpListener, Router)>,
+    _bridges: Arc<Bridges>,
     _only_server: Lock,
 }
 
@@ -63,13 +65,20 @@ impl Server {
             })
         });
         let back = back.transpose()?;
+        let bridges = Arc::new(Bridges::start(room)?);
         let address = registry.write(front.1, back.as_ref().map(|(_, port)| *port))?;
         let dashboard = Dashboard::start(room, address.key.clone())?;
         let mut doors = vec![(front.0, dashboard.router())];
         if let Some((socket, _)) = back {
-            doors.push((socket, listener::router(room.reopen()?)));
+            doors.push((socket, listener::router(room.reopen()?, bridges.clone())));
         }
-        Ok(Claim::Ours(Self { address, dashboard, doors, _only_server: only_server }))
+        Ok(Claim::Ours(Self {
+            address,
+            dashboard,
+            doors,
+            _bridges: bridges,
+            _only_server: only_server,
+        }))
     }
 
     /// Serves until Ctrl-C, a request to end, or `amr down`.

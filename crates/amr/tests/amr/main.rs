@@ -2,6 +2,7 @@
 
 mod api;
 mod archive;
+mod bridges;
 mod commands;
 mod conduct;
 mod courier;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Desk;
 use crate::{
-    Actor, Alert, Cause, Choice, Event, Meeting, meeting::Standing, rules::Collect, words,
+    Actor, Alert, Cause, Choice, Event, Meeting, Refusal, meeting::Standing, rules::Collect, words,
 };
 
 /// An alert before it has an id.
@@ -35,6 +35,19 @@ impl Desk {
         }
         for finding in findings {
             self.raise(finding);
+        }
+    }
+
+    /// Makes the alert for this cause say this; or with no trouble, clears it.
+    pub(super) fn set_alert(&mut self, cause: Cause, seats: Vec<String>, trouble: Option<Refusal>) {
+        let open = self.state.alerts.iter().find(|alert| alert.cause == cause);
+        let is_outdated =
+            |alert: &&Alert| trouble.as_ref().is_none_or(|trouble| trouble.cause != alert.evidence);
+        if let Some(id) = open.filter(is_outdated).map(|alert| alert.id.clone()) {
+            self.record(&Actor::Secretary, Event::AlertCleared { id });
+        }
+        if let Some(Refusal { cause: evidence, remedy }) = trouble {
+            self.raise(Finding { cause, seats, evidence, remedy });
         }
     }
 

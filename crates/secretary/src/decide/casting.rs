@@ -27,7 +27,7 @@ impl Desk {
                 "Finish one first, or have the Director cancel one.",
             ));
         }
-        if by.seat().is_some()
+        if *by != Actor::Director
             && let Some(last) = rules.phases.last_mut()
         {
             last.approval.get_or_insert(Gate::DEFAULT);

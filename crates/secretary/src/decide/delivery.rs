@@ -1,8 +1,8 @@
 //! The courier's reports, and the tokens that let outside programs send mail.
 
-use super::{Desk, alerts::Finding};
+use super::Desk;
 use crate::{
-    Actor, Alert, Cause, Event, Receipt, Refusal, Route, State, WakeResult, limits,
+    Actor, Cause, Event, Receipt, Refusal, Route, State, WakeResult, limits,
     words::{self, quoted},
 };
 
@@ -27,15 +27,7 @@ impl Desk {
     /// Makes the seat's `undelivered` alert say this; or with no trouble, clears it.
     pub(super) fn undelivered(&mut self, seat: &str, trouble: Option<Refusal>) {
         let cause = Cause::NoWake { seat: seat.to_owned() };
-        let open = self.state.alerts.iter().find(|alert| alert.cause == cause);
-        let is_outdated =
-            |alert: &&Alert| trouble.as_ref().is_none_or(|trouble| trouble.cause != alert.evidence);
-        if let Some(id) = open.filter(is_outdated).map(|alert| alert.id.clone()) {
-            self.record(&Actor::Secretary, Event::AlertCleared { id });
-        }
-        if let Some(Refusal { cause: evidence, remedy }) = trouble {
-            self.raise(Finding { cause, seats: vec![seat.to_owned()], evidence, remedy });
-        }
+        self.set_alert(cause, vec![seat.to_owned()], trouble);
     }
 
     pub(super) fn add_token(&mut self, name: &str, hash: String) -> Result<Receipt, Refusal> {

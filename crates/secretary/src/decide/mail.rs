@@ -3,6 +3,7 @@
 use super::{Desk, conduct::Before};
 use crate::{
     Actor, Event, Letter, Meeting, Message, Priority, Receipt, Refusal, State,
+    bridging::{Job, Origin},
     limits::{self, LINE_BYTES, TEXT_BYTES},
     rules::Permission,
     teamwork::{Detectors, Hush, Traits},
@@ -22,7 +23,11 @@ impl Desk {
         if let Some(key) = &letter.key {
             limits::check_text("key", key, LINE_BYTES)?;
         }
-        let (to, recipients) = self.state.address(by, letter.address())?;
+        let outward = letter.bound_for().map(thread_of).transpose()?;
+        let (to, recipients) = match &outward {
+            Some((origin, _)) => (origin.sender().to_string(), vec![origin.sender()]),
+            None => self.state.address(by, letter.address())?,
+        };
         if let Some(original) = letter.reply_to.as_ref().filter(|original| original.unread) {
             self.read_mail(by, vec![original.seq]);
         }
@@ -41,6 +46,15 @@ impl Desk {
             detectors,
         );
         let id = self.post(by, message.clone()).id;
+        if let Some((origin, thread)) = outward {
+            self.queue(
+                &origin.bridge,
+                &origin.trace,
+                Job::Reply { thread, from: by.clone(), text: message.body },
+            );
+            return Ok(Receipt::new(id)
+                .remark("It leaves the room, and is posted where that was written."));
+        }
         Ok(Receipt { id, remarks: self.review_mail(by, &message, detectors) })
     }
 
@@ -52,7 +66,10 @@ impl Desk {
         body: String,
         quiet: bool,
     ) {
-        for to in those.into_iter().filter(|to| *to != by && **to != Actor::Secretary) {
+        for to in those
+            .into_iter()
+            .filter(|to| *to != by && matches!(to, Actor::Director | Actor::Seat(_)))
+        {
             let held = (self.is_muted(by) && to.seat().is_some()).then_some(Hush::Muted);
             self.post(
                 by,
@@ -150,7 +167,7 @@ impl Desk {
         self.post(&Actor::Secretary, notice);
     }
 
-    fn post(&mut self, by: &Actor, message: Message) -> Receipt {
+    pub(super) fn post(&mut self, by: &Actor, message: Message) -> Receipt {
         let receipt = Receipt::new(&message.id);
         self.record(by, Event::MessageSent(message));
         receipt
@@ -185,7 +202,14 @@ impl State {
     }
 }
 
-fn message(id: String, to: String, recipients: Vec<Actor>, body: String) -> Message {
+fn thread_of(origin: &Origin) -> Result<(Origin, String), Refusal> {
+    let thread = origin.thread.clone().ok_or_else(|| {
+        Refusal::new(format!("The bridge {} takes no answer to that.", origin.bridge), ADDRESSES)
+    })?;
+    Ok((origin.clone(), thread))
+}
+
+pub(super) fn message(id: String, to: String, recipients: Vec<Actor>, body: String) -> Message {
     Message {
         id,
         to,
@@ -199,6 +223,7 @@ fn message(id: String, to: String, recipients: Vec<Actor>, body: String) -> Mess
         run: None,
         quiet: false,
         held: None,
+        origin: None,
         traits: Traits::default(),
     }
 }
@@ -228,7 +253,7 @@ fn named(state: &State, given: &str) -> Result<(String, Vec<Actor>), Refusal> {
             Actor::Outside(name) => {
                 return Err(Refusal::new(
                     format!("{} is outside the room, and takes no mail.", quoted(name)),
-                    ADDRESSES,
+                    format!("Only a reply, with `reply_to`, goes out over a bridge. {ADDRESSES}"),
                 ));
             }
             Actor::Seat(name) if name == "all" => {

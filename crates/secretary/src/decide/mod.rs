@@ -1,6 +1,7 @@
 //! The one entry point: `(state, command, now) -> events or a refusal`.
 
 mod alerts;
+mod bridging;
 mod casting;
 mod conduct;
 mod delivery;
@@ -88,6 +89,7 @@ impl Desk {
                 by.require_director("revoke a token")?;
                 self.revoke_token(&name)
             }
+            Command::Traffic(traffic) => self.traffic(by, *traffic),
             Command::Note { body } => self.note(by, body),
             Command::Convene(convening) => self.convene(by, convening),
             Command::Read { meeting, passages } => self.read(seat(by)?, &meeting, passages),

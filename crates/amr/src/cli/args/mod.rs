@@ -1,6 +1,7 @@
 //! The command line's grammar. Doc comments here are the help text.
 
 mod meetings;
+mod outside;
 mod teamwork;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use self::{
     meetings::{GateArgs, Meet, Steering},
+    outside::{BridgesCommand, Exec, Receipts},
     teamwork::{Drill, TaskCommand},
 };
 
@@ -176,17 +178,26 @@ pub enum Command {
     /// List, show and check rules
     #[command(subcommand)]
     Rules(RulesCommand),
-    /// Run the dashboard, and the listener for POST /inject, in this terminal
+    /// Run the dashboard, the bridges and the listener in this terminal
     Serve {
         /// The dashboard's port; 0 picks a free one [default: the last one, or a free one from 7420]
         #[arg(long, value_name = "N")]
         port: Option<u16>,
     },
-    /// Let amr.yaml, exactly as it is now, open its port and run its commands
+    /// Let amr.yaml, exactly as it is now, open its port, run its commands and bridge its services
     Trust,
     /// Add, list and revoke tokens for the listener
     #[command(subcommand)]
     Token(TokenCommand),
+    /// Show each bridge's health and the dead letters; retry or drop one
+    Bridges {
+        #[command(subcommand)]
+        command: Option<BridgesCommand>,
+    },
+    /// Run a command that amr.yaml allows, in a tmux window
+    Exec(Exec),
+    /// Show what was done outside the room, and what came from there
+    Receipts(Receipts),
     /// Print the whole log as JSON Lines
     Export,
     /// Restore a log that `amr export` printed
@@ -225,6 +236,8 @@ pub enum Command {
     Courier,
     #[command(hide = true)]
     GuiWorker,
+    #[command(hide = true)]
+    ExecSupervisor { folder: PathBuf },
 }
 
 #[derive(Debug, Subcommand)]
@@ -311,6 +324,9 @@ pub struct Init {
     /// Print the settings for any other MCP client, and change nothing
     #[arg(long)]
     pub print: bool,
+    /// Instead, make amr.yaml from IDE Agent Kit's settings
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["ides", "print"])]
+    pub from: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]

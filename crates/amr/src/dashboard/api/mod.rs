@@ -1,5 +1,6 @@
 //! The JSON API. Each operation parses, calls the room as the Director, and answers.
 
+mod bridges;
 mod requests;
 mod table;
 mod teamwork;
@@ -57,6 +58,7 @@ pub fn router(dashboard: &Shared) -> Router<Shared> {
     steering(&mut api);
     mail(&mut api);
     teamwork::add(&mut api, dashboard.clone());
+    bridges::add(&mut api);
     api.into_router()
 }
 

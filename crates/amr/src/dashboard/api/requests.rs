@@ -26,6 +26,13 @@ requests! {
         pub before: Option<u64>,
     }
 
+    pub struct Tracing {
+        /// Only what followed from one arrival or command.
+        pub trace: Option<String>,
+        /// From the page before.
+        pub before: Option<u64>,
+    }
+
     pub struct AsOf {
         /// An event's `seq`.
         pub as_of: Option<u64>,

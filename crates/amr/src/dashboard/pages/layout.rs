@@ -10,12 +10,13 @@ use super::{
 };
 use crate::dashboard::{assets, text};
 
-const SECTIONS: [(&str, &str); 6] = [
+const SECTIONS: [(&str, &str); 7] = [
     ("/", "Room"),
     ("/mail", "Mail"),
     ("/tasks", "Tasks"),
     ("/history", "History"),
     ("/scorecard", "Scorecard"),
+    ("/bridges", "Bridges"),
     ("/setup", "Set-up"),
 ];
 

@@ -99,6 +99,7 @@ pub fn message(place: &str, Tracked { mail, quiet, deliveries }: &Tracked) -> Ma
     let to = match mail.to.as_str() {
         "all" => "everyone",
         "director" => "you",
+        "" => "nobody",
         other => other,
     };
     html! {
@@ -107,9 +108,10 @@ pub fn message(place: &str, Tracked { mail, quiet, deliveries }: &Tracked) -> Ma
                 (who(mail.from.name(), mail.ide.as_deref()))
                 span.muted { "to " (words::gist(&to.replace(',', ", "), 80)) }
                 @if let Some(original) = &mail.reply_to { a.muted href={ "/items/" (original) } { "re " (original) } }
+                @if let Some(origin) = &mail.origin { a.pill href={ "/bridges?trace=" (origin.trace) } { "Outside text: " (origin.kind) } }
                 @if mail.priority == Priority::High { span.pill.bad { "High priority" } }
                 a.when href={ "/items/" (mail.id) } title=(mail.id) { (parts::ago(mail.at)) }
-                @if let Some(seat) = mail.from.seat() { a.reply data-weighty href={ "/mail?to=" (seat) "&reply_to=" (mail.id) } { "Reply" } }
+                @if let Some(seat) = mail.from.seat().or(mail.origin.as_ref().filter(|origin| origin.thread.is_some()).map(|origin| &*origin.bridge)) { a.reply data-weighty href={ "/mail?to=" (seat) "&reply_to=" (mail.id) } { "Reply" } }
             }
             @if is_notice { p.muted { (parts::line(shown.lines().next().unwrap_or_default())) } } @else { (parts::folded(shown)) }
             @if shown.len() < mail.body.len() { p { a href={ "/items/" (mail.id) } { "This is only its start. Read all " (mail.body.len() / 1024) " KiB" } } }

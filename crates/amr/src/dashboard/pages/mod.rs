@@ -1,5 +1,6 @@
 //! The pages. Each is a function of the room; forms on them post to the API.
 
+mod bridges;
 mod convene;
 mod history;
 mod home;
@@ -40,6 +41,7 @@ struct Wish {
     as_of: Option<u64>,
     rules: Option<String>,
     by: Option<String>,
+    trace: Option<String>,
     /// Whose mail to list.
     inbox: Option<String>,
     /// Whom to write to.
@@ -79,6 +81,7 @@ pub fn router() -> Router<Shared> {
         .route("/meetings/{id}", route(meeting::page))
         .route("/mail", route(mail::page))
         .route("/tasks", route(tasks::page))
+        .route("/bridges", route(bridges::page))
         .route("/scorecard", route(scorecard::page))
         .route("/history", route(history::page))
         .route("/items/{id}", route(history::item))

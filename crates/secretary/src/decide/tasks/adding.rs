@@ -49,7 +49,7 @@ impl Desk {
             owner,
             ..self.next_task(by, words::one_line(&title))
         };
-        let twin = self.twin_of(&task, detectors).filter(|_| !(anyway && *by == Actor::Director));
+        let twin = self.twin_of(&task, detectors).filter(|_| !(anyway && by.seat().is_none()));
         // More work on the same files is not the same work.
         let twin = twin.filter(|twin| !is_untitled || twin.completion.is_none());
         match &twin {

@@ -30,6 +30,10 @@ pub fn need(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Ne
             "Policing",
             teamwork(alert, &format!("/tasks?to={}", alert.seats[0]), "Give it a task"),
         ),
+        (AlertKind::Bridge, _) => (
+            "Bridge",
+            html! { p { (text::sentence(&alert.remedy)) } div.actions { a href="/bridges" { "See the bridges" } } },
+        ),
         (AlertKind::Undelivered, _) => ("Undelivered", undelivered(alert, status)),
         (AlertKind::DuplicateVote, _) => (
             "Second vote",

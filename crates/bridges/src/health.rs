@@ -1,0 +1,235 @@
+//! How each bridge is doing. It is no history, so it is in a file and not in the log; and so are
+//! strangers' requests, with which anyone could otherwise fill the log.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use amr_room::{ActionReceipt, DeadLetter, Receipts, Result, Room, files};
+use amr_secretary::{
+    Actor, Refusal,
+    bridging::{Bridge, BridgeKind, Slip, Status, trace_of},
+    words::capital,
+};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{secrets::Secrets, service::Fault};
+
+pub const LOCK: &str = "bridges.lock";
+const FILE: &str = "bridges.json";
+const REFUSALS_KEPT: usize = 50;
+/// A passing fault raises an alert once it has come this often in a row.
+const FAILURES_BORNE: usize = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    Ok,
+    Starting,
+    /// The service has asked for a pause.
+    Limited,
+    Failing,
+    /// No server runs it.
+    Stopped,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct BridgeHealth {
+    pub name: String,
+    pub kind: BridgeKind,
+    pub condition: Condition,
+    pub detail: String,
+    pub remedy: Option<String>,
+    /// Errands in its outbox.
+    pub queued: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct BridgeReport {
+    pub bridges: Vec<BridgeHealth>,
+    pub dead_letters: Vec<DeadLetter>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Board {
+    /// The hash of the settings that the server started with.
+    settings: String,
+    bridges: BTreeMap<String, Signs>,
+    refusals: Vec<ActionReceipt>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Signs {
+    listening: Option<(Condition, String)>,
+    posting: Option<(Condition, String)>,
+    #[serde(skip)]
+    failures: usize,
+    #[serde(skip)]
+    alert: Option<Option<String>>,
+}
+
+pub struct Health {
+    path: PathBuf,
+    board: Mutex<Board>,
+    secrets: Secrets,
+}
+
+fn load(folder: &Path) -> Board {
+    fs::read(folder.join(FILE))
+        .ok()
+        .and_then(|json| serde_json::from_slice(&json).ok())
+        .unwrap_or_default()
+}
+
+fn trouble_of(name: &str, clause: &str) -> Refusal {
+    let remedy = "It keeps trying. If its settings or variables are wrong, mend them and start `amr serve` again.";
+    Refusal::new(format!("The bridge {name} is failing: {}.", clause.trim_end_matches('.')), remedy)
+}
+
+impl Health {
+    pub fn start(folder: &Path, settings: String, bridges: &[Bridge]) -> Self {
+        let starting =
+            Signs { listening: Some((Condition::Starting, "starting".into())), ..Signs::default() };
+        let health = Self {
+            path: folder.join(FILE),
+            board: Mutex::new(load(folder)),
+            secrets: Secrets::of(bridges),
+        };
+        health.change(|board| {
+            board.settings = settings;
+            board.bridges =
+                bridges.iter().map(|bridge| (bridge.name.clone(), starting.clone())).collect();
+        });
+        health
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
+        let mut board = self.board.lock().unwrap_or_else(PoisonError::into_inner);
+        let json = |board: &Board| serde_json::to_vec(board).unwrap_or_default();
+        let (before, changed) = (json(&board), change(&mut board));
+        if json(&board) != before {
+            let _ = files::replace(&self.path, &json(&board));
+        }
+        changed
+    }
+
+    fn sign_of(&self, fault: &Fault) -> (Condition, String) {
+        let condition = if matches!(fault, Fault::Limited(..)) {
+            Condition::Limited
+        } else {
+            Condition::Failing
+        };
+        (condition, self.secrets.scrub(fault.clause()))
+    }
+
+    pub fn posted(&self, name: &str, fault: Option<&Fault>) {
+        self.change(|board| {
+            board
+                .bridges
+                .get_mut(name)
+                .map(|signs| signs.posting = fault.map(|it| self.sign_of(it)))
+        });
+    }
+
+    pub fn listened(&self, room: &mut Room, name: &str, fault: Option<&Fault>) {
+        let news = self.change(|board| {
+            let signs = board.bridges.get_mut(name)?;
+            signs.listening = fault.map(|fault| self.sign_of(fault));
+            signs.failures = match fault {
+                None => 0,
+                Some(Fault::Limited(..)) => signs.failures,
+                Some(Fault::Passing(_)) => signs.failures + 1,
+                Some(Fault::Lasting(_)) => FAILURES_BORNE,
+            };
+            let alert = signs
+                .listening
+                .clone()
+                .filter(|_| signs.failures >= FAILURES_BORNE)
+                .map(|(_, clause)| clause);
+            // One alert stands for the whole trouble, however its wording wavers.
+            let is_news =
+                signs.alert.as_ref().is_none_or(|known| known.is_some() != alert.is_some());
+            is_news.then(|| signs.alert.insert(alert).clone())
+        });
+        if let Some(alert) = news {
+            let _ = room.report_bridge(name, alert.map(|clause| trouble_of(name, &clause)));
+        }
+    }
+
+    pub fn refused(&self, name: &str, why: &str) {
+        let at = Timestamp::now();
+        let slip = Slip::new(
+            &trace_of(&format!("{name} {at}")),
+            "receive",
+            Status::Refused,
+            Some(name),
+            format!("a webhook: {why}"),
+        );
+        self.change(|board| {
+            board.refusals.insert(0, ActionReceipt { id: None, at, by: Actor::Secretary, slip });
+            board.refusals.truncate(REFUSALS_KEPT);
+        });
+    }
+}
+
+/// Each bridge of `amr.yaml`, trusted or not.
+pub fn report(room: &mut Room, by: &Actor) -> Result<BridgeReport> {
+    let mut report = BridgeReport { bridges: Vec::new(), dead_letters: room.dead_letters(by)? };
+    let Some(file) = room.settings_file()? else { return Ok(report) };
+    let (board, is_served) = (load(room.folder()), files::Lock::is_held(&room.folder().join(LOCK)));
+    for Bridge { name, kind, .. } in file.settings.powers.bridges {
+        let stopped = |detail: &str, remedy: &str| {
+            (Condition::Stopped, detail.to_owned(), Some(remedy.to_owned()))
+        };
+        let signs = board.bridges.get(&name).filter(|_| board.settings == file.hash);
+        let (condition, detail, remedy) =
+            match signs.map(|signs| signs.listening.clone().or(signs.posting.clone())) {
+                _ if !file.is_trusted => stopped(
+                    "amr.yaml is not trusted as it is now",
+                    "Run `amr trust`, then start `amr serve` again.",
+                ),
+                _ if !is_served => stopped("no server is running", "Run `amr up` or `amr serve`."),
+                None => stopped(
+                    "the server runs an earlier amr.yaml",
+                    "Start it again: `amr down`, then `amr up`.",
+                ),
+                Some(None) => (Condition::Ok, "running".to_owned(), None),
+                Some(Some((condition, clause))) => {
+                    let remedy = (condition == Condition::Failing)
+                        .then(|| trouble_of(&name, &clause).remedy);
+                    (condition, clause, remedy)
+                }
+            };
+        let (queued, detail) = (
+            room.count_errands(&name)?,
+            if detail.starts_with("amr") { detail } else { capital(&detail) },
+        );
+        report.bridges.push(BridgeHealth { name, kind, condition, detail, remedy, queued });
+    }
+    Ok(report)
+}
+
+/// The log's receipts, with the strangers' requests that fall among them.
+pub fn receipts(
+    room: &mut Room,
+    by: &Actor,
+    trace: Option<&str>,
+    before: Option<u64>,
+    limit: usize,
+) -> Result<Receipts> {
+    let mut page = room.receipts(by, trace, before, limit)?;
+    let oldest = page.receipts.last().filter(|_| page.before.is_some()).map(|receipt| receipt.at);
+    let mut strangers = if before.is_none() { load(room.folder()).refusals } else { Vec::new() };
+    strangers
+        .retain(|it| oldest <= Some(it.at) && trace.is_none_or(|trace| trace == it.slip.trace));
+    for stranger in strangers {
+        let place = page.receipts.iter().position(|other| other.at < stranger.at);
+        page.receipts.insert(place.unwrap_or(page.receipts.len()), stranger);
+    }
+    Ok(page)
+}

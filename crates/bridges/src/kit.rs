@@ -1,0 +1,303 @@
+//! Converts the settings of IDE Agent Kit. Its secrets are never copied: each gets a variable.
+
+use std::collections::BTreeMap;
+
+use amr_secretary::{Refusal, Settings, State};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::service::Loose;
+
+#[derive(Default, Serialize)]
+pub struct Conversion {
+    pub yaml: String,
+    /// Each variable to set, and the kit's key that holds its value.
+    pub variables: BTreeMap<String, String>,
+    /// Each key that was not carried over, and why.
+    pub left_out: BTreeMap<String, String>,
+}
+
+/// What is used is taken out of `kit`, so whatever remains at the end was not.
+#[derive(Default)]
+struct Converter {
+    kit: Value,
+    done: Conversion,
+    settings: Map<String, Value>,
+}
+
+pub fn convert(json: &str) -> Result<Conversion, Refusal> {
+    let wrong = |what: String| {
+        Refusal::new(
+            format!("That is not IDE Agent Kit's settings: {what}."),
+            "Give its ide-agent-kit.json.",
+        )
+    };
+    let kit: Value = serde_json::from_str(json)
+        .map_err(|error| wrong(format!("the JSON breaks at line {}", error.line())))?;
+    if !["listen", "poller", "tmux", "github", "comments", "discord", "automation"]
+        .iter()
+        .any(|key| kit.get(key).is_some())
+    {
+        return Err(wrong("it has none of that tool's keys".into()));
+    }
+    let mut converter = Converter { kit, ..Converter::default() };
+    converter.listener();
+    converter.rooms();
+    converter.github();
+    converter.discord();
+    converter.allowlist();
+    converter.rules();
+    let Converter { kit, mut done, settings } = converter;
+    list_the_rest(&kit, "", &mut done.left_out);
+    done.yaml = to_yaml(&settings);
+    Ok(done)
+}
+
+/// JSON's values are YAML too.
+fn to_yaml(settings: &Map<String, Value>) -> String {
+    let mut yaml = String::new();
+    for (key, value) in settings {
+        yaml.push_str(&format!("{key}:\n"));
+        let maps = value.as_array().map_or(vec![value], |list| list.iter().collect());
+        for map in maps.into_iter().filter_map(Value::as_object) {
+            for (place, (key, item)) in map.iter().enumerate() {
+                let lead = if !value.is_array() {
+                    "  "
+                } else if place == 0 {
+                    "  - "
+                } else {
+                    "    "
+                };
+                yaml.push_str(&format!("{lead}{key}: {item}\n"));
+            }
+        }
+    }
+    yaml
+}
+
+fn list_the_rest(value: &Value, path: &str, left_out: &mut BTreeMap<String, String>) {
+    match value {
+        Value::Object(map) => map.iter().for_each(|(key, value)| {
+            list_the_rest(value, format!("{path}.{key}").trim_start_matches('.'), left_out)
+        }),
+        _ if value.is_null() || *value == "" || *value == json!([]) => {}
+        _ => {
+            let why = match path {
+                "listen.host" => "AMR listens on loopback only; put a tunnel or a proxy in front",
+                "poller.nudge_mode" | "poller.nudge_command" | "tmux.ide_session" => {
+                    "the courier finds each seat's route by itself"
+                }
+                "discord.self_id" | "discord.skip_bots" => {
+                    "AMR knows its own posts, and skips bots unless `authors` lists them"
+                }
+                "github.event_kinds" => {
+                    "the kit names events its own way; set the bridge's `kinds` to narrow them"
+                }
+                _ => "AMR has no such setting",
+            };
+            left_out.insert(path.to_owned(), why.to_owned());
+        }
+    }
+}
+
+/// One item, a list, or a line with commas.
+fn texts(value: &Value) -> Vec<String> {
+    let texts = value.as_array().map_or_else(
+        || value.text().split(',').map(str::to_owned).collect(),
+        |list| list.iter().map(Loose::text).collect::<Vec<_>>(),
+    );
+    texts.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect()
+}
+
+fn slug(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    format!("{:.32}", words.collect::<Vec<_>>().join("-").to_lowercase())
+        .trim_end_matches('-')
+        .to_owned()
+}
+
+impl Converter {
+    fn take(&mut self, key: &str) -> Value {
+        self.kit
+            .pointer_mut(&format!("/{}", key.replace('.', "/")))
+            .map(Value::take)
+            .unwrap_or_default()
+    }
+
+    fn secret(&mut self, key: &str, variable: &str) -> String {
+        self.take(key);
+        self.done.variables.insert(variable.to_owned(), key.to_owned());
+        variable.to_owned()
+    }
+
+    fn leave_out(&mut self, key: impl Into<String>, why: impl Into<String>) {
+        self.done.left_out.insert(key.into(), why.into());
+    }
+
+    /// Adds to a section only what AMR would read, so the file as a whole is sound.
+    fn put(&mut self, section: &str, value: Value, source: &str) {
+        let mut settings = self.settings.clone();
+        settings.insert(section.to_owned(), value);
+        match Settings::parse(&to_yaml(&settings)) {
+            Ok(_) => self.settings = settings,
+            Err(mistake) => self.leave_out(source, mistake.refusal.cause.trim_end_matches('.')),
+        }
+    }
+
+    fn push(&mut self, section: &str, wanted_name: &str, item: Value, source: &str) {
+        let mut items =
+            self.settings.get(section).map(|items| items.list().to_vec()).unwrap_or_default();
+        let base = State::seat_name(&slug(wanted_name)).unwrap_or_else(|_| {
+            format!("kit-{}", slug(wanted_name)).trim_end_matches('-').to_owned()
+        });
+        let mut names = (1..).map(|n| if n == 1 { base.clone() } else { format!("{base}-{n}") });
+        let mut named =
+            json!({ "name": names.find(|name| items.iter().all(|other| other["name"] != **name)) });
+        for (key, value) in
+            item.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
+        {
+            named[key] = value.clone();
+        }
+        items.push(named);
+        self.put(section, items.into(), source);
+    }
+
+    fn listener(&mut self) {
+        let port = self.take("listen.port");
+        if !port.is_null() {
+            self.put("orchestrator", json!({ "webhook_port": port }), "listen.port");
+        }
+    }
+
+    fn rooms(&mut self) {
+        let rooms = texts(&self.take("poller.rooms"));
+        if rooms.is_empty() {
+            return;
+        }
+        let (key, handle) =
+            (self.secret("poller.api_key", "GROUPMIND_API_KEY"), self.take("poller.handle"));
+        let poll = self.take("poller.interval_sec").as_u64().map(|seconds| format!("{seconds}s"));
+        for room in rooms {
+            let bridge = json!({ "kind": "groupmind", "room": room, "token_env": key, "handle": handle, "poll": poll, "deliver_to": ["all"] });
+            self.push("bridges", &room, bridge, &format!("poller.rooms.{room}"));
+        }
+    }
+
+    fn github(&mut self) {
+        let has_hook = !self.kit["github"]["webhook_secret"].text().is_empty();
+        let mut secret =
+            has_hook.then(|| self.secret("github.webhook_secret", "GITHUB_WEBHOOK_SECRET"));
+        if !has_hook && self.kit["github"].is_object() {
+            self.leave_out(
+                "github.webhook_secret",
+                "it is empty, and AMR opens no route without a secret",
+            );
+        }
+        let mut repos = Vec::new();
+        for watched in self.take("comments.github.repos").list() {
+            let repo = format!("{}/{}", watched["owner"].text(), watched["repo"].text());
+            if watched.get("number").is_some() {
+                self.leave_out(
+                    format!("comments.github.repos.{repo}.number"),
+                    "AMR watches the whole repository",
+                );
+            }
+            repos.extend((!repos.contains(&repo)).then_some(repo));
+        }
+        for repo in repos {
+            let token = self.secret("comments.github.token", "GITHUB_TOKEN");
+            let bridge = json!({ "kind": "github", "repo": repo, "token_env": token, "webhook_secret_env": secret.take(), "deliver_to": ["all"] });
+            self.push("bridges", "github", bridge, &format!("comments.github.repos.{repo}"));
+        }
+        if secret.is_some() {
+            self.push(
+                "bridges",
+                "github",
+                json!({ "kind": "github", "webhook_secret_env": secret, "deliver_to": ["all"] }),
+                "github",
+            );
+        }
+    }
+
+    fn discord(&mut self) {
+        let channels: Vec<String> = self
+            .take("discord.channels")
+            .list()
+            .iter()
+            .map(|channel| channel.first_text(&["/id", ""]))
+            .collect();
+        if !channels.is_empty() {
+            self.done.variables.insert("DISCORD_BOT_TOKEN".into(), "your bot's token".into());
+            let bridge = json!({ "kind": "discord", "channels": channels, "token_env": "DISCORD_BOT_TOKEN", "deliver_to": ["all"] });
+            self.push("bridges", "discord", bridge, "discord.channels");
+        }
+    }
+
+    fn allowlist(&mut self) {
+        for (line, place) in self.take("tmux.allow").list().iter().zip(1..) {
+            let source = format!("tmux.allow.{place}");
+            let Some(command) = self.arguments(&line.text(), &source) else { continue };
+            let mut allowed = self
+                .settings
+                .get("commands")
+                .map(|it| it["allow"].list().to_vec())
+                .unwrap_or_default();
+            allowed.push(json!(command));
+            self.put("commands", json!({ "allow": allowed }), &source);
+        }
+    }
+
+    fn arguments(&mut self, line: &str, source: &str) -> Option<Vec<String>> {
+        let command = shlex::split(line)
+            .filter(|_| !line.contains(['|', '&', ';', '$', '`', '<', '>', '*', '\n']));
+        if command.is_none() {
+            self.leave_out(source, "it needs a shell; put it in a script, and allow that");
+        }
+        command
+    }
+
+    fn rules(&mut self) {
+        let cooldown = self
+            .take("automation.cooldown_sec")
+            .as_u64()
+            .filter(|seconds| *seconds > 0)
+            .map(|seconds| format!("{seconds}s"));
+        let is_last = self.take("automation.first_match_only").as_bool();
+        for (rule, place) in self.take("automation.rules").list().iter().zip(1..) {
+            let (name, source) = (rule["name"].text(), format!("automation.rules.{place}"));
+            let mut converted = json!({ "when": {}, "cooldown": cooldown, "last": is_last });
+            let mut unknown = None;
+            for (key, value) in rule["match"].as_object().into_iter().flatten() {
+                let (key, value) = match key.as_str() {
+                    "sender" => ("author", json!(texts(value))),
+                    "room" => (
+                        "bridge",
+                        json!(texts(value).iter().map(|room| slug(room)).collect::<Vec<_>>()),
+                    ),
+                    "keywords" => ("keyword", json!(texts(value))),
+                    "mention" => ("mention", json!(texts(value))),
+                    "regex" => ("regex", value.clone()),
+                    _ => unknown.insert((key.as_str(), Value::Null)).clone(),
+                };
+                converted["when"][key] = value;
+            }
+            match (unknown, rule["action"]["type"].text().as_str()) {
+                (Some((key, _)), _) => {
+                    self.leave_out(&source, format!("AMR cannot match on `{key}`"))
+                }
+                (_, "nudge") => converted["deliver_to"] = json!(["all"]),
+                (_, "exec") => {
+                    converted["run"] =
+                        json!(self.arguments(&rule["action"]["command"].text(), &source))
+                }
+                _ => self.leave_out(
+                    &source,
+                    "AMR posts no fixed text; deliver it to a seat, which can answer",
+                ),
+            }
+            if !self.done.left_out.contains_key(&source) {
+                self.push("automation", &name, converted, &source);
+            }
+        }
+    }
+}

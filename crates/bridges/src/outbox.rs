@@ -1,0 +1,204 @@
+//! Works one lane of the outbox, in order, with back-off.
+
+use std::{
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use amr_room::{Listener, Queued, Result, Room};
+use amr_secretary::{
+    Actor,
+    bridging::{Bridge, Fate, Job, Status},
+    words,
+};
+use serde_json::json;
+
+use crate::{
+    exec, footer,
+    runner::Shared,
+    service::{Fault, Post, Service},
+};
+
+/// Lets a burst of changes pass as one.
+const BREATH: Duration = Duration::from_millis(25);
+const AFTER_A_FAULT: Duration = Duration::from_secs(2);
+
+struct Lane {
+    room: Room,
+    shared: Arc<Shared>,
+    name: String,
+    bridge: Option<Bridge>,
+    announced_through: u64,
+    /// Errands up to this one were there before the server, which may have died in mid-post.
+    inherited_through: u64,
+    /// The errand that is being tried, how many of its parts are out, and when to try it again.
+    progress: Option<(u64, usize, Instant)>,
+}
+
+/// Whatever happens once this has returned is announced.
+pub fn start(mut room: Room, shared: Arc<Shared>, name: String) -> Result<()> {
+    let bridge = shared.powers.bridges.iter().find(|bridge| bridge.name == name).cloned();
+    let announced_through =
+        bridge.as_ref().map_or(Ok(0), |bridge| room.announced_through(bridge))?;
+    let (listener, inherited_through) = (room.listen()?, room.last_seq()?);
+    let mut lane =
+        Lane { room, shared, name, bridge, announced_through, inherited_through, progress: None };
+    thread::spawn(move || {
+        loop {
+            if lane.step(&*listener).is_err() {
+                thread::sleep(AFTER_A_FAULT);
+            }
+        }
+    });
+    Ok(())
+}
+
+impl Lane {
+    fn step(&mut self, listener: &dyn Listener) -> Result<()> {
+        if let Some(bridge) = &self.bridge {
+            self.room.announce(bridge, &mut self.announced_through)?;
+        }
+        let next = self.room.next_errand(&self.name)?;
+        self.progress =
+            self.progress.filter(|(seq, ..)| next.as_ref().is_some_and(|next| next.seq == *seq));
+        let rest = self.progress.and_then(|(.., due)| due.checked_duration_since(Instant::now()));
+        match next.filter(|_| rest.is_none()) {
+            Some(queued) => self.attempt(&queued),
+            None => {
+                listener.wait(rest);
+                thread::sleep(BREATH);
+                Ok(())
+            }
+        }
+    }
+
+    fn attempt(&mut self, queued: &Queued) -> Result<()> {
+        let is_doubtful =
+            self.progress.is_some() || queued.is_revived || queued.seq <= self.inherited_through;
+        let mut parts_out = self.progress.map_or(0, |(_, parts_out, _)| parts_out);
+        let done = self.run(queued, &mut parts_out, is_doubtful);
+        let retry = self.bridge.as_ref().map_or(&Bridge::RETRY[..], |bridge| &bridge.retry);
+        let pause = match &done {
+            Err(Fault::Limited(asked, _)) => Some(*asked),
+            Err(Fault::Passing(_)) => retry
+                .get(queued.failures)
+                .map(|pause| pause.duration().mul_f64(1.0 + fastrand::f64() / 10.0)),
+            _ => None,
+        };
+        // Set first, so that a receipt which cannot be stored still leaves the next attempt in doubt.
+        self.progress = Some((queued.seq, parts_out, Instant::now() + pause.unwrap_or_default()));
+        self.shared.health.posted(&self.name, done.as_ref().err().filter(|_| pause.is_some()));
+        let (status, detail, fate) = match done {
+            Ok(None) | Err(Fault::Limited(..)) => return Ok(()),
+            Ok(Some((status, detail))) => (status, detail, Fate::Done),
+            Err(fault) => (
+                Status::Error,
+                fault.clause().to_owned(),
+                if pause.is_some() { Fate::Again } else { Fate::Dead },
+            ),
+        };
+        let slip = queued.errand.slip(status, self.shared.secrets.scrub(&detail));
+        self.room.settle_errand(queued, slip, fate)
+    }
+
+    /// `None` if the errand has been settled already.
+    fn run(
+        &mut self,
+        queued: &Queued,
+        parts_out: &mut usize,
+        is_doubtful: bool,
+    ) -> std::result::Result<Option<(Status, String)>, Fault> {
+        let shared = self.shared.clone();
+        let (thread, author, text) = match &queued.errand.job {
+            Job::Reply { thread, from, text } => (Some(thread), from.to_string(), text.clone()),
+            Job::Relay { from, text } => {
+                (None, from.name().trim_start_matches("outside:").to_owned(), text.clone())
+            }
+            Job::Announce { text, .. } => (None, "the secretary".to_owned(), text.clone()),
+            Job::Minutes { thread, meeting } => match self.room.approved_minutes(meeting)? {
+                Some(minutes) => (Some(thread), "the secretary".to_owned(), minutes),
+                None => {
+                    return Ok(Some((
+                        Status::Skipped,
+                        format!("{meeting} ended without the Director's approval"),
+                    )));
+                }
+            },
+            Job::Convene { message, .. } => {
+                let (origin, _) = self.room.arrival(*message)?;
+                let context =
+                    origin.thread.map(|thread| service(&shared, &origin.bridge)?.context(&thread));
+                let mut context = context.transpose()?.unwrap_or_default();
+                context.iter_mut().for_each(|file| file.body = shared.secrets.scrub(&file.body));
+                return self
+                    .room
+                    .convene_for(queued, context)?
+                    .map(|()| None)
+                    .map_err(|refusal| Fault::Lasting(refusal.to_string()));
+            }
+            Job::Run { message, window, command } => {
+                return self.run_command(queued, *message, window, command).map(|()| None);
+            }
+        };
+        let (service, errand) = (service(&shared, &self.name)?, &queued.errand);
+        let parts = footer::split(
+            &shared.secrets.scrub(&text),
+            &author,
+            &errand.mark,
+            service.longest_post(),
+        );
+        let mut place = String::new();
+        for part in &parts[*parts_out..] {
+            let post = Post {
+                errand,
+                thread: thread.map(String::as_str),
+                text: &part.text,
+                mark: &part.mark,
+            };
+            if !(is_doubtful && service.has_posted(&post, queued.at)?) {
+                place = service.post(&post)?;
+            }
+            *parts_out += 1;
+        }
+        Ok(Some((
+            Status::Ok,
+            format!("{} from {author} {place}", words::count(parts.len(), "post")),
+        )))
+    }
+
+    /// Settled first: a command that a crash may have cut short is not run a second time.
+    fn run_command(
+        &mut self,
+        queued: &Queued,
+        message: u64,
+        window: &str,
+        command: &[String],
+    ) -> std::result::Result<(), Fault> {
+        let (origin, text) = self.room.arrival(message)?;
+        self.room.settle_errand(
+            queued,
+            queued.errand.slip(Status::Ok, format!("handed over {command:?}")),
+            Fate::Done,
+        )?;
+        let event = json!({ "id": format!("msg{message}"), "origin": origin, "text": text });
+        let order = exec::Order {
+            command: command.to_vec(),
+            window: window.to_owned(),
+            timeout: None,
+            trace: Some(origin.trace),
+            event: Some(event),
+        };
+        // Whatever comes of it, it has its receipt.
+        let _ = exec::run(&mut self.room, &Actor::Secretary, &self.shared.powers, order);
+        Ok(())
+    }
+}
+
+fn service<'a>(shared: &'a Shared, name: &str) -> std::result::Result<&'a dyn Service, Fault> {
+    match shared.services.get(name) {
+        Some(Ok(service)) => Ok(&**service),
+        Some(Err(why)) => Err(Fault::Lasting(why.clone())),
+        None => Err(Fault::Lasting(format!("amr.yaml has no bridge {name} any more"))),
+    }
+}

@@ -1,0 +1,162 @@
+//! The only place where the room's own events become something that may leave it.
+
+use amr_secretary::{
+    Actor, Event, MeetingEvent, Record,
+    bridging::{Announcement, Bridge, Job, Traffic},
+    teamwork::TaskEvent,
+    words::quoted,
+};
+use amr_store::Line;
+use serde_json::{Value, json};
+
+use crate::{Result, Room, index, ledger::BATCH, room::View};
+
+/// Names the events that were asked for, and where the log stood then.
+const SINCE: &str = "events";
+
+impl Room {
+    /// The last event that the bridge need not be told of. History from before it asked is not told.
+    pub fn announced_through(&mut self, bridge: &Bridge) -> Result<u64> {
+        let asked = format!("{} from ", json!(bridge.events));
+        let mark = self.mark(&bridge.name, SINCE)?;
+        let since = match mark.as_deref().and_then(|mark| mark.strip_prefix(&asked)?.parse().ok()) {
+            Some(since) => since,
+            None if mark.is_none() && bridge.events.is_empty() => 0,
+            None => {
+                let since = self.last_seq()?;
+                self.set_mark(&bridge.name, SINCE, &format!("{asked}{since}")).map(|()| since)?
+            }
+        };
+        self.peek(|view| {
+            Ok(match view.newest(&index::announced(&bridge.name))?.map(|record| record.event) {
+                Some(Event::ErrandQueued { errand }) => match errand.job {
+                    Job::Announce { of, .. } => of.max(since),
+                    _ => since,
+                },
+                _ => since,
+            })
+        })
+    }
+
+    /// Queues what the bridge has asked to be told of, and moves `through` to the log's end.
+    pub fn announce(&mut self, bridge: &Bridge, through: &mut u64) -> Result<()> {
+        while !bridge.events.is_empty() {
+            let records = self.peek(|view| {
+                view.log
+                    .after(*through, BATCH)?
+                    .iter()
+                    .map(Line::record)
+                    .collect::<Result<Vec<_>>>()
+            })?;
+            if records.is_empty() {
+                break;
+            }
+            for record in records {
+                if let Some(event) = kind_of(&record).filter(|kind| bridge.events.contains(kind))
+                    && let Some((text, data)) = self.peek(|view| view.public_face(&record))?
+                {
+                    let job = Job::Announce { of: record.seq, event, text, data };
+                    self.traffic(
+                        &Actor::Secretary,
+                        Traffic::Queue { lane: bridge.name.clone(), job },
+                    )?;
+                }
+                *through = record.seq;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn kind_of(record: &Record) -> Option<Announcement> {
+    Some(match &record.event {
+        Event::Meeting { event: MeetingEvent::Convened { .. }, .. } => {
+            Announcement::MeetingConvened
+        }
+        Event::Meeting { event: MeetingEvent::PhaseStarted { .. }, .. } => {
+            Announcement::MeetingPhase
+        }
+        Event::Meeting { event: MeetingEvent::Closed { .. }, .. } => Announcement::MeetingClosed,
+        Event::Meeting { event: MeetingEvent::ApprovalRequested { .. }, .. } => {
+            Announcement::ApprovalRequested
+        }
+        Event::Task { event: TaskEvent::TaskAdded { .. }, .. } => Announcement::TaskAdded,
+        Event::Task { event: TaskEvent::TaskDone { .. }, .. } => Announcement::TaskDone,
+        // A bridge's failure to tell of an alert would raise the next.
+        Event::AlertRaised { alert } if alert.kind != amr_secretary::AlertKind::Bridge => {
+            Announcement::AlertRaised
+        }
+        Event::MessageSent(message)
+            if message.to == "all" && !message.quiet && !matches!(record.by, Actor::Outside(_)) =>
+        {
+            Announcement::Broadcast
+        }
+        _ => return None,
+    })
+}
+
+impl View<'_> {
+    /// A line and its data. An alert's evidence stays in, since it can quote private mail.
+    fn public_face(&self, record: &Record) -> Result<Option<(String, Value)>> {
+        Ok(Some(match &record.event {
+            Event::Meeting { meeting: id, event } => {
+                let topic = self.meeting(id)?.topic.clone();
+                let (what, key, value) = match event {
+                    MeetingEvent::Convened { rules, .. } => {
+                        ("was convened under the rules", "rules", rules.name.clone())
+                    }
+                    MeetingEvent::PhaseStarted { phase, .. } => {
+                        ("is in phase", "phase", phase.clone())
+                    }
+                    MeetingEvent::ApprovalRequested { id, .. } => {
+                        ("waits for the approval", "approval", id.clone())
+                    }
+                    MeetingEvent::Closed { ending, .. } => {
+                        ("has ended:", "ending", ending.to_string())
+                    }
+                    _ => return Ok(None),
+                };
+                (
+                    format!("Meeting {id}, {}, {what} {value}.", quoted(&topic)),
+                    json!({ "meeting": id, "topic": topic, key: value }),
+                )
+            }
+            Event::Task { task: id, event } => {
+                // It stays in if it was ever private.
+                let story =
+                    self.tagged(&index::task(id), amr_store::Order::OldestFirst, usize::MAX)?;
+                let mut title = None;
+                for record in story {
+                    match record.event {
+                        Event::Task {
+                            event:
+                                TaskEvent::TaskAdded { private: true, .. }
+                                | TaskEvent::TaskAssigned { private: true, .. },
+                            ..
+                        } => return Ok(None),
+                        Event::Task { event: TaskEvent::TaskAdded { title: its, .. }, .. } => {
+                            title = Some(its)
+                        }
+                        _ => {}
+                    }
+                }
+                let (title, by) = (title.unwrap_or_default(), &record.by);
+                let deed =
+                    if matches!(event, TaskEvent::TaskDone { .. }) { "finished" } else { "added" };
+                (
+                    format!("{by} {deed} the task {id}, {}.", quoted(&title)),
+                    json!({ "task": id, "title": title, "by": by }),
+                )
+            }
+            Event::AlertRaised { alert } => (
+                format!("The room has raised an alert: {}.", alert.kind),
+                json!({ "alert": alert.id, "kind": alert.kind, "meeting": alert.cause.meeting() }),
+            ),
+            Event::MessageSent(message) => (
+                format!("{}: {}", record.by, message.body),
+                json!({ "message": message.id, "by": record.by, "body": message.body }),
+            ),
+            _ => return Ok(None),
+        }))
+    }
+}

@@ -1,0 +1,126 @@
+//! What bridges need of the room: a way in, the outbox, what may leave, and receipts.
+
+mod announcements;
+mod outbox;
+mod receipts;
+
+use amr_secretary::{
+    Actor, Cause, Command, Event, Receipt, Record, Refusal,
+    bridging::{Arrival, Bridge, Rule, Settles, Slip, Status, Traffic},
+};
+use amr_store::Order;
+
+pub use self::{
+    outbox::{DeadLetter, Queued},
+    receipts::{ActionReceipt, Receipts},
+};
+use crate::{Result, Room, index, room::View};
+
+/// What became of an arrival.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Intake {
+    /// Its message, unless it was turned away.
+    pub id: Option<String>,
+    pub is_repeat: bool,
+}
+
+fn traffic(traffic: Traffic) -> Command {
+    Command::Traffic(Box::new(traffic))
+}
+
+impl Room {
+    fn traffic(&mut self, by: &Actor, what: Traffic) -> Result<Receipt> {
+        self.run(by, traffic(what))
+    }
+
+    /// Stores the arrival, once, with all that the rules make of it. With a `refusal`, which says
+    /// why, it stores a receipt alone.
+    pub fn receive(
+        &mut self,
+        bridge: &Bridge,
+        rules: &[Rule],
+        arrival: Arrival,
+        refusal: Option<(Status, String)>,
+    ) -> Result<Intake> {
+        let (now, is_refused) = (self.now(), refusal.is_some());
+        let (receipt, earlier) = self.act(&Actor::Secretary, |view| {
+            if let Some(earlier) = view.newest(&index::arrived(&bridge.name, &arrival.key))? {
+                let id = matches!(earlier.event, Event::MessageSent(_))
+                    .then(|| format!("msg{}", earlier.seq));
+                return Ok((Command::Tick, Some(Intake { id, is_repeat: true })));
+            }
+            if let Some((status, why)) = refusal {
+                let detail =
+                    format!("{} from {}: {why}", arrival.plain_kind(), arrival.plain_author());
+                let slip = Slip::new(
+                    &arrival.trace(&bridge.name),
+                    "receive",
+                    status,
+                    Some(&bridge.name),
+                    detail,
+                );
+                let settles = Some(Settles::Arrival { key: arrival.key });
+                return Ok((traffic(Traffic::Record { slip, settles }), None));
+            }
+            let mut matched = Vec::new();
+            for rule in rules.iter().filter(|rule| rule.matches(&bridge.name, &arrival)) {
+                let last = view.newest(&index::fired(&rule.name))?.map(|fired| fired.at);
+                let is_cooling = last
+                    .zip(rule.cooldown)
+                    .is_some_and(|(at, rest)| at <= now && now < rest.after(at));
+                matched.push((rule.clone(), is_cooling));
+                if rule.last {
+                    break;
+                }
+            }
+            Ok((
+                traffic(Traffic::Receive { bridge: bridge.clone(), arrival, rules: matched }),
+                None,
+            ))
+        })?;
+        Ok(earlier.unwrap_or(Intake { id: (!is_refused).then_some(receipt.id), is_repeat: false }))
+    }
+
+    /// How far the bridge had read.
+    pub fn mark(&mut self, bridge: &str, name: &str) -> Result<Option<String>> {
+        self.peek(|view| view.mark(bridge, name))
+    }
+
+    pub fn set_mark(&mut self, bridge: &str, name: &str, value: &str) -> Result<()> {
+        if self.mark(bridge, name)?.as_deref() != Some(value) {
+            let mark =
+                Traffic::Mark { bridge: bridge.into(), name: name.into(), value: value.into() };
+            self.traffic(&Actor::Secretary, mark)?;
+        }
+        Ok(())
+    }
+
+    /// Raises the bridge's alert, or with no trouble, clears it.
+    pub fn report_bridge(&mut self, bridge: &str, trouble: Option<Refusal>) -> Result<()> {
+        self.traffic(&Actor::Secretary, Traffic::Trouble { bridge: bridge.into(), trouble })
+            .map(drop)
+    }
+
+    pub fn troubled_bridges(&mut self) -> Result<Vec<String>> {
+        self.peek(|view| {
+            let bridges = view.state.alerts.iter().filter_map(|alert| match &alert.cause {
+                Cause::Bridge { bridge } => Some(bridge.clone()),
+                _ => None,
+            });
+            Ok(bridges.collect())
+        })
+    }
+}
+
+impl View<'_> {
+    fn newest(&self, tag: &str) -> Result<Option<Record>> {
+        Ok(self.tagged(tag, Order::NewestFirst, 1)?.pop())
+    }
+
+    fn mark(&self, bridge: &str, name: &str) -> Result<Option<String>> {
+        Ok(match self.newest(&index::mark(bridge, name))?.map(|record| record.event) {
+            Some(Event::BridgeMarked { value, .. }) => Some(value),
+            _ => None,
+        })
+    }
+}

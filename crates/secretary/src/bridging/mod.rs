@@ -1,0 +1,267 @@
+//! What crosses between the room and the outside. The serialised shapes are stored format.
+
+mod allowlist;
+mod automation;
+mod settings;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::automation::fill;
+pub use self::{
+    allowlist::Commands,
+    automation::Rule,
+    settings::{Announcement, Bridge, BridgeKind, is_of_kind},
+};
+use crate::{Actor, Convening, Refusal, rules::keywords, words};
+
+/// The outbox's lanes that are no bridge's. No bridge's name holds a space.
+pub const MEETINGS_LANE: &str = "its meetings";
+pub const COMMANDS_LANE: &str = "its commands";
+
+/// Anything inbound, from any service. All its text is an outsider's.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Arrival {
+    /// The same for the same thing, by whichever way it comes.
+    pub key: String,
+    /// Such as `pull_request.opened`.
+    pub kind: String,
+    pub author: String,
+    pub title: String,
+    pub text: String,
+    /// Where an answer goes, in the bridge's own terms.
+    pub thread: Option<String>,
+    pub number: Option<u64>,
+}
+
+/// Marks a message as outside text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Origin {
+    pub bridge: String,
+    pub kind: String,
+    pub author: String,
+    pub thread: Option<String>,
+    /// Shared by everything that follows from this message.
+    pub trace: String,
+}
+
+/// An entry of the outbox.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Errand {
+    /// A bridge's name, or one of the other lanes. Each is worked in order.
+    pub lane: String,
+    pub trace: String,
+    /// Goes out with each post, so that a retry can find it there.
+    pub mark: String,
+    pub job: Job,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Job {
+    Reply {
+        thread: String,
+        from: Actor,
+        text: String,
+    },
+    Relay {
+        from: Actor,
+        text: String,
+    },
+    /// Waits for the meeting to end, and posts only what the Director has approved.
+    Minutes {
+        thread: String,
+        meeting: String,
+    },
+    /// `of` is the `seq` of what it tells of.
+    Announce {
+        of: u64,
+        event: Announcement,
+        text: String,
+        data: serde_json::Value,
+    },
+    Convene {
+        message: u64,
+        topic: String,
+        rules: Option<String>,
+        with: Vec<String>,
+        post_minutes: bool,
+    },
+    Run {
+        message: u64,
+        window: String,
+        command: Vec<String>,
+    },
+}
+
+keywords!(Status {
+    Ok = "ok",
+    Error = "error",
+    Timeout = "timeout",
+    Refused = "refused",
+    Skipped = "skipped",
+});
+
+keywords!(Fate { Done = "done", Again = "again", Dead = "dead" });
+
+/// The record of one outside action.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Slip {
+    pub trace: String,
+    /// `receive`, `rule`, `exec`, `poll`, `retry`, `drop`, or an errand's action.
+    pub action: String,
+    pub status: Status,
+    pub bridge: Option<String>,
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// The end of what a command printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+}
+
+/// What else a slip settles.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settles {
+    /// An arrival that was turned away, which need not be weighed again.
+    Arrival {
+        key: String,
+    },
+    Rule {
+        name: String,
+    },
+    Errand {
+        seq: u64,
+        lane: String,
+        fate: Fate,
+    },
+    /// By the `seq` of the slip that made it one.
+    DeadLetter {
+        seq: u64,
+    },
+}
+
+/// The secretary's part in it. Whatever needs the log has been looked up.
+#[derive(Debug, Clone)]
+pub enum Traffic {
+    /// Each rule that matched, and whether it is cooling down.
+    Receive {
+        bridge: Bridge,
+        arrival: Arrival,
+        rules: Vec<(Rule, bool)>,
+    },
+    Record {
+        slip: Slip,
+        settles: Option<Settles>,
+    },
+    Queue {
+        lane: String,
+        job: Job,
+    },
+    /// Ends a `Convene` errand with its meeting.
+    Convene {
+        seq: u64,
+        errand: Errand,
+        origin: Origin,
+        convening: Convening,
+    },
+    /// Queues the errand again, or drops it.
+    Revive {
+        seq: u64,
+        errand: Errand,
+        again: bool,
+        is_last: bool,
+    },
+    Mark {
+        bridge: String,
+        name: String,
+        value: String,
+    },
+    Trouble {
+        bridge: String,
+        trouble: Option<Refusal>,
+    },
+}
+
+pub fn trace_of(seed: &str) -> String {
+    words::hash(seed)[..16].to_owned()
+}
+
+/// It is shown in headings, so it holds nothing that could pass for part of one.
+fn plain(name: &str) -> String {
+    let is_plain = |c: &char| c.is_alphanumeric() || "-_.[]".contains(*c);
+    let name: String = name.chars().filter(is_plain).take(48).collect();
+    if name.is_empty() { "unknown".to_owned() } else { name }
+}
+
+impl Arrival {
+    pub fn plain_author(&self) -> String {
+        plain(&self.author)
+    }
+
+    pub fn plain_kind(&self) -> String {
+        plain(&self.kind)
+    }
+
+    pub fn trace(&self, bridge: &str) -> String {
+        trace_of(&format!("{bridge} {}", self.key))
+    }
+}
+
+impl Origin {
+    pub fn sender(&self) -> Actor {
+        Actor::Outside(format!("outside:{}/{}", self.bridge, self.author))
+    }
+
+    /// Whether an address means whoever wrote this.
+    pub fn answers_to(&self, address: &str) -> bool {
+        let address = words::plain_name(address);
+        let address = address.strip_prefix("outside:").unwrap_or(&address);
+        address == self.bridge
+            || address == format!("{}/{}", self.bridge, self.author).to_lowercase()
+    }
+}
+
+impl Job {
+    pub fn action(&self) -> &'static str {
+        match self {
+            Self::Reply { .. } => "reply",
+            Self::Relay { .. } => "relay",
+            Self::Minutes { .. } => "minutes",
+            Self::Announce { .. } => "announce",
+            Self::Convene { .. } => "convene",
+            Self::Run { .. } => "run",
+        }
+    }
+}
+
+impl Errand {
+    pub fn bridge(&self) -> Option<&str> {
+        Some(self.lane.as_str()).filter(|lane| ![MEETINGS_LANE, COMMANDS_LANE].contains(lane))
+    }
+
+    pub fn slip(&self, status: Status, detail: impl Into<String>) -> Slip {
+        Slip::new(&self.trace, self.job.action(), status, self.bridge(), detail)
+    }
+}
+
+impl Slip {
+    pub fn new(
+        trace: &str,
+        action: &str,
+        status: Status,
+        bridge: Option<&str>,
+        detail: impl Into<String>,
+    ) -> Self {
+        Self {
+            trace: trace.to_owned(),
+            action: action.to_owned(),
+            status,
+            bridge: bridge.map(str::to_owned),
+            detail: words::gist(&detail.into(), 500),
+            exit_code: None,
+            output: None,
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Takes in what a bridge brings, with all that it sets off, and keeps the outbox.
+
+use super::{Desk, mail::message};
+use crate::{
+    Actor, Cause, Chore, Convening, Event, Message, NewTask, Receipt, Refusal,
+    bridging::{
+        Arrival, Bridge, COMMANDS_LANE, Errand, Fate, Job, MEETINGS_LANE, Origin, Rule, Settles,
+        Slip, Status, Traffic, fill, trace_of,
+    },
+    limits::TEXT_BYTES,
+    teamwork::Detectors,
+};
+
+const CUT: &str = "\n(AMR cut the rest, which was over the limit.)";
+
+impl Desk {
+    pub(super) fn traffic(&mut self, by: &Actor, traffic: Traffic) -> Result<Receipt, Refusal> {
+        match traffic {
+            Traffic::Receive { bridge, arrival, rules } => {
+                return Ok(self.receive(&bridge, &arrival, &rules));
+            }
+            Traffic::Convene { seq, errand, origin, convening } => {
+                return self.convene_for(seq, &errand, &origin, convening);
+            }
+            Traffic::Record { slip, settles } => self.file(by, slip, settles),
+            Traffic::Queue { lane, job } => {
+                self.queue(&lane, &trace_of(&format!("{} {}", self.now, self.state.seq)), job)
+            }
+            Traffic::Revive { seq, errand, again, is_last } => {
+                by.require_director("retry or drop a dead letter")?;
+                let action = if again { "retry" } else { "drop" };
+                let slip = Slip::new(
+                    &errand.trace,
+                    action,
+                    Status::Ok,
+                    errand.bridge(),
+                    format!("the dead letter r{seq}"),
+                );
+                self.file(by, slip, Some(Settles::DeadLetter { seq }));
+                if again {
+                    self.record(by, Event::ErrandQueued { errand });
+                }
+                if is_last {
+                    self.set_alert(Cause::DeadLetters, Vec::new(), None);
+                }
+            }
+            Traffic::Mark { bridge, name, value } => {
+                self.record(by, Event::BridgeMarked { bridge, name, value })
+            }
+            Traffic::Trouble { bridge, trouble } => {
+                self.set_alert(Cause::Bridge { bridge }, Vec::new(), trouble)
+            }
+        }
+        Ok(Receipt::new(format!("r{}", self.state.seq)))
+    }
+
+    fn file(&mut self, by: &Actor, slip: Slip, settles: Option<Settles>) {
+        if matches!(settles, Some(Settles::Errand { fate: Fate::Dead, .. })) {
+            let cause = format!(
+                "AMR has given up on an errand ({}): {}.",
+                slip.action,
+                slip.detail.trim_end_matches('.')
+            );
+            let remedy = "See to that, then run `amr bridges retry all`; `amr bridges` lists the dead letters.";
+            self.set_alert(Cause::DeadLetters, Vec::new(), Some(Refusal::new(cause, remedy)));
+        }
+        self.record(by, Event::ActionTaken { slip, settles });
+    }
+
+    pub(super) fn queue(&mut self, lane: &str, trace: &str, job: Job) {
+        let mark = trace_of(&format!("{trace} {} {}", self.now, self.state.seq))[..10].to_owned();
+        let errand = Errand { lane: lane.to_owned(), trace: trace.to_owned(), mark, job };
+        self.record(&Actor::Secretary, Event::ErrandQueued { errand });
+    }
+
+    /// It refuses nothing, since the service would not send it again.
+    fn receive(&mut self, bridge: &Bridge, arrival: &Arrival, rules: &[(Rule, bool)]) -> Receipt {
+        let origin = Origin {
+            bridge: bridge.name.clone(),
+            kind: arrival.plain_kind(),
+            author: arrival.plain_author(),
+            thread: arrival.thread.clone(),
+            trace: arrival.trace(&bridge.name),
+        };
+        let firing = rules.iter().filter(|(_, is_cooling)| !is_cooling);
+        let recipients = self
+            .readers(bridge.deliver_to.iter().chain(firing.flat_map(|(rule, _)| &rule.deliver_to)));
+        let mut body = arrival.text.clone();
+        if body.len() > TEXT_BYTES {
+            body.replace_range(body.floor_char_boundary(TEXT_BYTES - CUT.len()).., CUT);
+        }
+        let to = recipients.iter().map(Actor::name).collect::<Vec<_>>().join(",");
+        let message = Message {
+            key: Some(arrival.key.clone()),
+            origin: Some(origin.clone()),
+            ..message(self.next_id("msg"), to, recipients, body.clone())
+        };
+        let (receipt, seq) = (self.post(&origin.sender(), message), self.state.seq);
+        for (rule, is_cooling) in rules {
+            let (status, what) = match is_cooling {
+                true => (Status::Skipped, "it is cooling down".to_owned()),
+                false => match self.fire(
+                    rule,
+                    seq,
+                    &origin,
+                    &Arrival { text: body.clone(), ..arrival.clone() },
+                ) {
+                    Ok(()) => (Status::Ok, rule.deeds().join(", ")),
+                    Err(refusal) => (Status::Error, refusal.cause),
+                },
+            };
+            let slip = Slip::new(
+                &origin.trace,
+                "rule",
+                status,
+                Some(&bridge.name),
+                format!("{}: {what}", rule.name),
+            );
+            self.file(
+                &Actor::Secretary,
+                slip,
+                (!is_cooling).then(|| Settles::Rule { name: rule.name.clone() }),
+            );
+        }
+        receipt
+    }
+
+    /// What is addressed to a seat that the room lacks goes to the Director, and so is not lost.
+    fn readers<'a>(&self, addresses: impl Iterator<Item = &'a String>) -> Vec<Actor> {
+        let mut readers = Vec::new();
+        for address in addresses {
+            let found = self.state.address(&Actor::Secretary, address);
+            for reader in found.map_or(vec![Actor::Director], |(_, found)| found) {
+                if !readers.contains(&reader) {
+                    readers.push(reader);
+                }
+            }
+        }
+        readers
+    }
+
+    fn fire(
+        &mut self,
+        rule: &Rule,
+        message: u64,
+        origin: &Origin,
+        arrival: &Arrival,
+    ) -> Result<(), Refusal> {
+        let (trace, filled) =
+            (&origin.trace, |template: &str| fill(template, &origin.bridge, arrival));
+        for bridge in rule.relay_to.iter().filter(|bridge| **bridge != origin.bridge) {
+            self.queue(
+                bridge,
+                trace,
+                Job::Relay { from: origin.sender(), text: arrival.text.clone() },
+            );
+        }
+        if let Some(convene) = rule.convene.clone() {
+            let (rules, with, post_minutes) = (convene.rules, convene.with, convene.post_minutes);
+            self.queue(
+                MEETINGS_LANE,
+                trace,
+                Job::Convene { message, topic: filled(&convene.topic), rules, with, post_minutes },
+            );
+        }
+        if let Some(command) = &rule.run {
+            let command = command.iter().map(|word| filled(word)).collect();
+            self.queue(
+                COMMANDS_LANE,
+                trace,
+                Job::Run { message, window: rule.name.clone(), command },
+            );
+        }
+        let Some(title) = rule.task.as_deref().map(filled) else { return Ok(()) };
+        // Titles made from one template are alike, and are not the same work.
+        let task =
+            NewTask { title, note: arrival.text.clone(), anyway: true, ..NewTask::default() };
+        self.chore(&origin.sender(), Chore::Add(task), &Detectors::default()).map(drop)
+    }
+
+    fn convene_for(
+        &mut self,
+        seq: u64,
+        errand: &Errand,
+        origin: &Origin,
+        convening: Convening,
+    ) -> Result<Receipt, Refusal> {
+        let receipt = self.convene(&origin.sender(), convening)?;
+        let settles = Settles::Errand { seq, lane: errand.lane.clone(), fate: Fate::Done };
+        self.file(&Actor::Secretary, errand.slip(Status::Ok, &receipt.id), Some(settles));
+        if let (Job::Convene { post_minutes: true, .. }, Some(thread)) =
+            (&errand.job, origin.thread.clone())
+        {
+            self.queue(
+                &origin.bridge,
+                &origin.trace,
+                Job::Minutes { thread, meeting: receipt.id.clone() },
+            );
+        }
+        Ok(receipt)
+    }
+}
