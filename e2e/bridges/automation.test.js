@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect, press, scenario, sees } from "../dashboard/browser.js";
-import { eventually } from "../harness/tools.js";
+import { amrPath, eventually } from "../harness/tools.js";
 import { bridged, Room, SECRETS } from "./room.js";
 import { Endpoint, tell } from "./services/endpoint.js";
 
@@ -55,11 +55,14 @@ bridged("rules match by each key, keep their cooldown through a restart, and sto
 
 bridged("a rule's command gets outside text as a file, and no secret", async (room, project) => {
   const [endpoint, tmux] = [await room.open(Endpoint), withTmux(project)];
-  project.write("triage.sh", 'echo "number $1"; cat "$AMR_EVENT" > event.json; env > env.txt');
+  project.write(
+    "triage.sh",
+    'echo "number $1"; cat "$AMR_EVENT" > event.json; env > env.txt; "$2" send director hi 2> said; true',
+  );
   await room.serve({
     bridges: [endpoint.settings()],
-    commands: { allow: [["sh", "triage.sh", "*"]] },
-    automation: [{ name: "triage", when: { bridge: "ci" }, run: ["sh", "triage.sh", "{number}"] }],
+    commands: { allow: [["sh", "triage.sh", "*", amrPath]] },
+    automation: [{ name: "triage", when: { bridge: "ci" }, run: ["sh", "triage.sh", "{number}", amrPath] }],
   });
   const text = "$(touch made) `touch made`; touch made #{run-shell 'touch made'}";
   await tell(text, { number: 12, author: "$(touch made)" });
@@ -68,6 +71,7 @@ bridged("a rule's command gets outside text as a file, and no secret", async (ro
   const read = (name) => readFileSync(join(project.folder, name), "utf8");
   assert.equal(JSON.parse(read("event.json")).text, text);
   assert(!existsSync(join(project.folder, "made")));
+  assert.match(read("said"), /neither the Director nor a seat/);
   assert(!(read("env.txt") + tmux("show-environment", "-g")).includes(SECRETS.CI_SECRET));
   assert.equal(tmux("list-windows", "-a", "-F", "#{window_name}"), "triage\n");
   tmux("kill-server");

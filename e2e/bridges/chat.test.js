@@ -40,7 +40,7 @@ bridged(
     discord.say("spam", { author: { id: "8", username: "other-bot", bot: true } });
     const asked = discord.say("<@1> how?", { mentions: [{ id: "1", username: "our-bot" }] });
     const [, id] =
-      /(msg\d+) outside:chat\/ada \(outside text, message; a reply to it is posted there\):\n@our-bot how\?/.exec(
+      /(msg\d+) outside:chat\/ada \(outside text, message; a reply to "chat" is posted there\):\n@our-bot how\?/.exec(
         await waiting,
       );
 
@@ -166,11 +166,22 @@ bridged("two bridges that relay to each other pass each message once", async (ro
   const unmarked = (text) => text.replace(/ · \w+$/, "");
   assert.deepEqual(
     discord.posts().map(({ content }) => unmarked(content)),
-    ["from GroupMind\n\n— team/grace via AMR"],
+    ["team/grace wrote:\n> from GroupMind\n\n— team/grace via AMR"],
   );
   assert.deepEqual(
     team.messages.slice(1).map(({ body }) => unmarked(body)),
-    ["from Discord\n\n— chat/ada via AMR", "from the room\n\n— claude via AMR"],
+    ["chat/ada wrote:\n> from Discord\n\n— chat/ada via AMR", "from the room\n\n— claude via AMR"],
   );
   assert.equal((await room.arrivals()).length, 2);
+});
+
+bridged("Discord: an id in `authors` is no name, and a listed bot's embed is its message", async (room) => {
+  const discord = await room.open(Discord);
+  await room.serve({ bridges: [discord.settings({ authors: ["42"] })] });
+  discord.say("an impostor", { author: { id: "9", username: "42" } });
+  discord.say("", {
+    author: { id: "42", username: "ci", bot: true },
+    embeds: [{ title: "Build", description: "red" }],
+  });
+  assert.deepEqual(await room.lines(1), ["red"]);
 });

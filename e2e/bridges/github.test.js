@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { eventually } from "../harness/tools.js";
 import { bridged, deliver, numbered, SECRETS } from "./room.js";
+import { Endpoint, signed, tell } from "./services/endpoint.js";
 import { DIFF, EXAMPLES, example, Github, hook } from "./services/github.js";
 
 const comment = (body, more) => {
@@ -238,11 +239,13 @@ bridged("a pull request convenes a review, whose minutes are posted once approve
   await room.serve();
   await polledAgain(github);
   assert.deepEqual(github.posts(), []);
-  project.amr("approve", "a1", "--yes");
+  project.amr("approve", "a1", "--yes", "--note", "For the room alone");
   await room.drained();
   const [minutes, ...others] = github.posts();
   assert.deepEqual([minutes.feed, minutes.number, others], ["issues/comments", 2, []]);
   assert.match(minutes.body, /^# Minutes of m1.*adopted.*It greets the world\..*Nothing would break\./s);
+
+  assert.doesNotMatch(minutes.body, /For the room alone/);
 
   opened.pull_request.number = 3;
   await hook("pull_request", opened);
@@ -256,3 +259,43 @@ bridged("a pull request convenes a review, whose minutes are posted once approve
     [1, 2, "skipped"],
   );
 });
+
+bridged("a private member, whom a webhook calls a stranger, is taken in by the watcher", async (room) => {
+  const github = await room.open(Github);
+  await room.serve({ bridges: [github.settings()] });
+  const stranger = { author_association: "CONTRIBUTOR", user: { login: "quiet" } };
+  assert.equal((await hook("issue_comment", comment("Mine.", { id: 77, ...stranger }))).id, null);
+  github.add("issues/comments", 1, "Mine.", { id: 77, login: "quiet", author_association: "MEMBER" });
+  assert.deepEqual(await room.lines(1), ["Mine."]);
+
+  const closed = example("pull_request", "closed");
+  Object.assign(closed.pull_request, { title: "A stranger's title", body: "A stranger's words", ...stranger });
+  await hook("pull_request", closed);
+  const { origin, body } = (await room.arrivals())[1];
+  assert.deepEqual([origin.author, /stranger/.test(body)], ["Codertocat", false]);
+});
+
+bridged(
+  "relayed words are quoted and call on nobody; a muted or like-named seat sends nothing out",
+  async (room, project) => {
+    const [github, endpoint, claude] = [await room.open(Github), await room.open(Endpoint), await room.agent("claude")];
+    await room.serve({
+      bridges: [github.settings({ issue: 5, deliver_to: ["claude"] }), endpoint.settings()],
+      automation: [{ name: "pass-on", when: { bridge: "ci" }, relay_to: "repo" }],
+    });
+    await tell("/approve\r@deploy-bot ship it");
+    await room.drained();
+    assert.match(github.posts()[0].body, /^ci\/jenkins wrote:\n> \/approve\n> @\u200bdeploy-bot ship it\n/);
+    assert.equal((await deliver("ci", ...signed({ mirrored: [{ body: github.posts()[0].body }] }))).id, null);
+
+    const { id } = await hook("issue_comment", comment("why?"));
+    const namesake = await project.agent("repo", "Zed");
+    await namesake.call("status");
+    await claude.call("send", { to: "repo", reply_to: id, body: "For the seat." });
+    assert.match(await namesake.call("inbox"), /For the seat/);
+    project.amr("mute", "claude");
+    await assert.rejects(claude.call("send", { reply_to: id, body: "Hushed." }), /muted/);
+    await room.drained();
+    assert.equal(github.posts().length, 1);
+  },
+);

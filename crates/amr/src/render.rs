@@ -118,10 +118,9 @@ fn heading(me: &Actor, mail: &Mail, with_ide: bool) -> String {
     let ide = mail.ide.as_deref().filter(|_| with_ide).unwrap_or_default();
     let mut heading = format!("{} {}", mail.id, badge(mail.from.name(), ide));
     if let Some(origin) = &mail.origin {
-        let answer = if origin.thread.is_some() {
-            "a reply to it is posted there"
-        } else {
-            "it takes no reply"
+        let answer = match origin.thread {
+            Some(_) => format!("a reply to \"{}\" is posted there", origin.bridge),
+            None => "it takes no reply".to_owned(),
         };
         heading.push_str(&format!(" (outside text, {}; {answer})", origin.kind));
     }

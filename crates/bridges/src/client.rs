@@ -1,7 +1,10 @@
 //! HTTP for every service: no redirects, a time-out, and rate limits obeyed by all of a bridge's threads.
 
 use std::{
-    sync::{LazyLock, Mutex, PoisonError},
+    sync::{
+        LazyLock, Mutex, PoisonError,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -22,6 +25,7 @@ use crate::{
 pub const PATIENCE: Duration = Duration::from_secs(25);
 pub const USER_AGENT: &str = concat!("amr/", env!("CARGO_PKG_VERSION"));
 const LARGEST_ANSWER: usize = 64 * MIB;
+const SHORTEST_LIMIT: Duration = Duration::from_millis(250);
 const LONGEST_LIMIT: Duration = Duration::from_secs(3600);
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
@@ -45,6 +49,8 @@ pub struct Client {
     service: &'static str,
     headers: Vec<(&'static str, String)>,
     limited_until: Mutex<Option<Instant>>,
+    /// Rate limits in a row.
+    refusals: AtomicU32,
 }
 
 pub struct Answer {
@@ -56,7 +62,7 @@ pub struct Answer {
 
 impl Client {
     pub fn new(service: &'static str, headers: Vec<(&'static str, String)>) -> Self {
-        Self { service, headers, limited_until: Mutex::new(None) }
+        Self { service, headers, limited_until: Mutex::new(None), refusals: AtomicU32::new(0) }
     }
 
     pub fn get(&self, url: &str) -> Result<Value, Fault> {
@@ -104,7 +110,15 @@ impl Client {
             body.with_config().limit(LARGEST_ANSWER as u64).read_to_vec().map_err(unreached)?;
         let answer = Answer { service, status: head.status.as_u16(), headers: head.headers, body };
         let is_refused = answer.is_rate_limit();
-        match answer.pause().or(is_refused.then_some(Duration::from_secs(60))) {
+        // A pause that has proved too short is doubled, whatever the service or a wrong clock says.
+        let in_a_row = if is_refused { self.refusals.load(Relaxed) } else { 0 };
+        self.refusals.store(in_a_row.saturating_add(is_refused.into()), Relaxed);
+        let least = (SHORTEST_LIMIT * (1 << in_a_row.min(14))).min(LONGEST_LIMIT);
+        match answer
+            .pause()
+            .or(is_refused.then_some(Duration::from_secs(60)))
+            .map(|asked| asked.max(least))
+        {
             Some(pause) => {
                 *limit() = Some(Instant::now() + pause);
                 if is_refused { Err(limited(pause)) } else { Ok(answer) }
@@ -140,7 +154,7 @@ impl Answer {
             .flatten()
             .or_else(until_reset)?;
         Some(
-            Duration::try_from_secs_f64(seconds.max(0.1))
+            Duration::try_from_secs_f64(seconds.max(0.0))
                 .unwrap_or(LONGEST_LIMIT)
                 .min(LONGEST_LIMIT),
         )

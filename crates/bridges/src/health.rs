@@ -87,7 +87,7 @@ fn load(folder: &Path) -> Board {
 }
 
 fn trouble_of(name: &str, clause: &str) -> Refusal {
-    let remedy = "It keeps trying. If its settings or variables are wrong, mend them and start `amr serve` again.";
+    let remedy = "An outage passes by itself. Wrong settings or variables need mending, and then `amr serve` started again.";
     Refusal::new(format!("The bridge {name} is failing: {}.", clause.trim_end_matches('.')), remedy)
 }
 

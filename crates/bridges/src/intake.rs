@@ -46,8 +46,7 @@ impl Intake {
             arrival.key = amr_secretary::words::hash(&arrival.key);
         }
         let refusal = refusal.map(|why| (Status::Refused, why.to_owned()));
-        let intake = self.room.receive(bridge, &self.shared.powers.automation, arrival, refusal)?;
-        Ok(intake.id)
+        self.room.receive(bridge, &self.shared.powers.automation, arrival, refusal)
     }
 
     pub fn mark(&mut self, name: &str) -> Result<Option<String>> {

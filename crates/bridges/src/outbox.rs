@@ -8,7 +8,6 @@ use std::{
 
 use amr_room::{Listener, Queued, Result, Room};
 use amr_secretary::{
-    Actor,
     bridging::{Bridge, Fate, Job, Status},
     words,
 };
@@ -88,7 +87,9 @@ impl Lane {
         };
         // Set first, so that a receipt which cannot be stored still leaves the next attempt in doubt.
         self.progress = Some((queued.seq, parts_out, Instant::now() + pause.unwrap_or_default()));
-        self.shared.health.posted(&self.name, done.as_ref().err().filter(|_| pause.is_some()));
+        self.shared
+            .health
+            .posted(queued.errand.bridge(), done.as_ref().err().filter(|_| pause.is_some()));
         let (status, detail, fate) = match done {
             Ok(None) | Err(Fault::Limited(..)) => return Ok(()),
             Ok(Some((status, detail))) => (status, detail, Fate::Done),
@@ -142,6 +143,7 @@ impl Lane {
             }
         };
         let (service, errand) = (service(&shared, &self.name)?, &queued.errand);
+        let text = service.dress(&errand.job, &author, text);
         let parts = footer::split(
             &shared.secrets.scrub(&text),
             &author,
@@ -182,6 +184,7 @@ impl Lane {
             Fate::Done,
         )?;
         let event = json!({ "id": format!("msg{message}"), "origin": origin, "text": text });
+        let by = origin.sender();
         let order = exec::Order {
             command: command.to_vec(),
             window: window.to_owned(),
@@ -190,7 +193,7 @@ impl Lane {
             event: Some(event),
         };
         // Whatever comes of it, it has its receipt.
-        let _ = exec::run(&mut self.room, &Actor::Secretary, &self.shared.powers, order);
+        let _ = exec::run(&mut self.room, &by, &self.shared.powers, order);
         Ok(())
     }
 }

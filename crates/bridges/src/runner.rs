@@ -10,7 +10,7 @@ use std::{
 use amr_room::{Result, Room, files::Lock};
 use amr_secretary::{
     Powers,
-    bridging::{Bridge, BridgeKind, COMMANDS_LANE, MEETINGS_LANE},
+    bridging::{Bridge, BridgeKind, lanes_of},
 };
 use ureq::http::HeaderMap;
 
@@ -95,10 +95,10 @@ impl Bridges {
         }
         if is_in_force {
             let mut lanes = room.lanes()?;
-            lanes.extend(shared.services.keys().cloned());
-            if !shared.powers.automation.is_empty() {
-                lanes.extend([MEETINGS_LANE, COMMANDS_LANE].map(str::to_owned));
-            }
+            let lanes_each = if shared.powers.automation.is_empty() { 1 } else { 3 };
+            lanes.extend(
+                shared.services.keys().flat_map(|name| lanes_of(name).into_iter().take(lanes_each)),
+            );
             lanes.sort();
             lanes.dedup();
             lanes

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use amr_secretary::{
     Attachment, Refusal,
-    bridging::{Arrival, Errand},
+    bridging::{Arrival, Errand, Job},
 };
 use serde_json::Value;
 use ureq::http::HeaderMap;
@@ -76,6 +76,11 @@ pub trait Service: Send + Sync {
     /// In UTF-16 units, which no service counts more of.
     fn longest_post(&self) -> usize;
 
+    /// The post bears the token's authority, so others' words are quoted, and cannot be taken for a command.
+    fn dress(&self, job: &Job, author: &str, text: String) -> String {
+        quoted_if_relayed(job, author, text)
+    }
+
     /// Gives where it landed.
     fn post(&self, post: &Post<'_>) -> Result<String, Fault>;
 
@@ -107,6 +112,14 @@ impl From<Arrival> for Inbound {
     fn from(arrival: Arrival) -> Self {
         Self { arrival, distrust: None, author_id: None }
     }
+}
+
+pub fn quoted_if_relayed(job: &Job, author: &str, text: String) -> String {
+    if !matches!(job, Job::Relay { .. }) {
+        return text;
+    }
+    let lines = text.replace("\r\n", "\n").replace(['\n', '\r'], "\n> ");
+    format!("{author} wrote:\n> {lines}")
 }
 
 pub fn object_in(body: &[u8]) -> Result<Value, Denial> {

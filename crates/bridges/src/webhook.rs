@@ -2,13 +2,13 @@
 
 use amr_secretary::bridging::{Arrival, Bridge, Job};
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 use ureq::http::HeaderMap;
 
 use crate::{
     Denial,
     client::{Client, USER_AGENT},
-    secrets,
+    footer, secrets,
     service::{Fault, Inbound, Loose, MIB, Post, Service, object_in},
     signatures::StandardKey,
 };
@@ -32,9 +32,23 @@ impl Webhook {
     }
 }
 
+/// A mirror may send it back under any key.
+fn holds_our_post(value: &Value) -> bool {
+    match value {
+        Value::String(text) => footer::is_ours(text),
+        Value::Object(fields) => fields.values().any(holds_our_post),
+        _ => value.list().iter().any(holds_our_post),
+    }
+}
+
 impl Service for Webhook {
     fn webhook(&self, headers: &HeaderMap, body: &[u8]) -> Result<Option<Inbound>, Denial> {
         let (id, payload) = (self.key.check(headers, body)?, object_in(body)?);
+        if payload.first_text(&["/text", "/message", "/data/text", "/data/message"]).is_empty()
+            && holds_our_post(&payload)
+        {
+            return Ok(None);
+        }
         let data = payload.get("data").filter(|data| data.is_object()).unwrap_or(&payload);
         let or = |given: String, default: &str| {
             if given.trim().is_empty() { default.to_owned() } else { given }
@@ -49,6 +63,10 @@ impl Service for Webhook {
             thread: self.url.as_ref().map(|_| thread.unwrap_or_else(|| id.to_owned())),
             number: data["number"].as_u64(),
         })))
+    }
+
+    fn dress(&self, _: &Job, _: &str, text: String) -> String {
+        text
     }
 
     fn longest_post(&self) -> usize {

@@ -33,7 +33,7 @@ mod tokens;
 pub use amr_store::{Listener, files, text};
 pub use archive::{Verified, import, verify_file};
 pub use attendance::{Host, Presence, Tenancy, Tenant, Window};
-pub use bridging::{ActionReceipt, DeadLetter, Intake, Queued, Receipts};
+pub use bridging::{ActionReceipt, DeadLetter, Queued, Receipts};
 pub use conduct::Ruling;
 pub use correspondence::{Correspondence, Delivery, Selection, Tracked};
 pub use delivery::{Reach, Watch};

@@ -26,6 +26,12 @@ impl View<'_> {
     /// Takes the strongest sign first. An agent can set `AMR_SEAT`, but not its own descent.
     fn owner_of(&self, shell: &Shell) -> Result<Actor> {
         let variable = |name: &str| shell.variables.get(name).filter(|value| !value.is_empty());
+        if variable("AMR_SEAT").is_some_and(|named| named.starts_with("outside:")) {
+            return Err(Refusal::new(
+                "Outside text set this command off, so it is neither the Director nor a seat.",
+                "To send mail from it, use POST /inject with a token.",
+            ));
+        }
         let seats = || self.state.seats.iter();
         let in_conversation = |seat: &&Seat| {
             let name =

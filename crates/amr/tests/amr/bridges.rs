@@ -66,7 +66,7 @@ fn a_wrong_bridge_or_rule_is_named_and_a_pasted_secret_is_not_shown() {
     let hook = "bridges: [{ name: ci, kind: webhook, webhook_secret_env: S }]\n";
     let rule = |rest: &str| format!("{hook}automation: [{{ name: a, {rest} }}]");
     for (yaml, said) in [
-        ("bridges: [{ name: a, kind: githib }]".into(), "Did you mean github?"),
+        ("bridges: [{ name: a, kind: githib }]".into(), "Did you mean `github`?"),
         ("bridges: [{ name: a, kind: webhook }]".into(), "`webhook_secret_env` is missing"),
         ("bridges: [{ name: a, kind: github, repo: a/b, token_env: ghp_pasted }]".into(), "not hold a secret"),
         ("bridges: [{ name: a, kind: github, repo: ../b, token_env: T }]".into(), "owner/name"),

@@ -101,6 +101,11 @@ fn take(intake: &mut Intake, channel: &str, message: &Value) -> Result<(), Fault
     text.extend(
         message["attachments"].list().iter().map(|file| format!("\n{}", file["url"].text())),
     );
+    // A person's embeds are only previews of their links.
+    for embed in message["embeds"].list().iter().filter(|_| author["bot"] == true) {
+        let parts = ["title", "description", "url"].map(|key| embed[key].text());
+        text.extend(parts.iter().filter(|part| !part.is_empty()).map(|part| format!("\n{part}")));
+    }
     let arrival = Arrival {
         key: id.to_string(),
         kind: "message".into(),

@@ -77,7 +77,7 @@ pub fn run(room: &mut Room, by: &Actor, powers: &Powers, order: Order) -> Result
         folder: room.place().project.clone(),
         timeout: timeout.unwrap_or_default(),
         path: env::var("PATH").ok(),
-        seat: by.seat().map(str::to_owned),
+        seat: (*by != Actor::Director).then(|| by.to_string()),
         hidden: bridges.iter().flat_map(Bridge::variables).cloned().collect(),
         event: order.event.clone(),
     };

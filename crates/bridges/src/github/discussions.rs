@@ -56,7 +56,9 @@ impl Github {
             format!("GitHub's discussions answered: {}", answer["errors"][0]["message"].text());
         match answer["errors"].get(0).map(|error| error["type"].text()).as_deref() {
             None => Ok(answer["data"].take()),
-            Some("RATE_LIMITED") => Err(Fault::Limited(Duration::from_secs(60), clause)),
+            Some("RATE_LIMIT" | "RATE_LIMITED") => {
+                Err(Fault::Limited(Duration::from_secs(60), clause))
+            }
             Some("") => Err(Fault::Passing(clause)),
             Some(_) => Err(Fault::Lasting(clause)),
         }

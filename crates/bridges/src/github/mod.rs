@@ -13,7 +13,7 @@ use std::{
 
 use amr_secretary::{
     Attachment, Period,
-    bridging::{Bridge, is_of_kind},
+    bridging::{Bridge, Job, is_of_kind},
 };
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -26,7 +26,7 @@ use crate::{
     footer,
     intake::Intake,
     secrets,
-    service::{Fault, Inbound, Loose, MIB, Post, Service, object_in},
+    service::{Fault, Inbound, Loose, MIB, Post, Service, object_in, quoted_if_relayed},
     signatures::{check_github, header},
 };
 
@@ -152,6 +152,12 @@ impl Service for Github {
 
     fn listen(&self, intake: &mut Intake) -> Result<(), Fault> {
         self.watch(intake)
+    }
+
+    /// Only an agent's own reply may call on people and bots.
+    fn dress(&self, job: &Job, author: &str, text: String) -> String {
+        let text = quoted_if_relayed(job, author, text);
+        if matches!(job, Job::Reply { .. }) { text } else { text.replace('@', "@\u{200b}") }
     }
 
     fn longest_post(&self) -> usize {

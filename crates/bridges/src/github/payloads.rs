@@ -74,7 +74,11 @@ pub fn read(event: &str, payload: &Value) -> Option<Inbound> {
     let is_comment = event.ends_with("_comment");
     let key = match action.as_str() {
         "created" | "edited" if is_comment => format!("{event} {id} {}", digest(&body)),
-        "opened" => format!("opened {repo} {}", number.map_or(id, |number| number.to_string())),
+        "opened" => format!(
+            "opened {} {}",
+            repo.to_lowercase(),
+            number.map_or(id, |number| number.to_string())
+        ),
         // Not the delivery's id, which is unsigned, and so could be changed to replay it.
         _ => digest(&payload.to_string()),
     };
@@ -94,8 +98,14 @@ pub fn read(event: &str, payload: &Value) -> Option<Inbound> {
         }
         _ => number.map(|number| Thread::Issue { repo: repo.clone(), number, is_pull }),
     };
-    // An insider's comment does not bring a stranger's title in with it.
-    let title = if is_insiders(subject) || item == subject {
+    let (writer, sender) = (item["user"]["login"].text(), payload["sender"]["login"].text());
+    // It takes rights over the repository to close, reopen or edit what another has written.
+    let is_anothers_deed =
+        ["closed", "reopened", "edited"].contains(&&*action) && ![&*writer, ""].contains(&&*sender);
+    let is_moderated = is_anothers_deed && action != "edited";
+    // An insider's comment or deed does not bring a stranger's words in with it.
+    let body = if is_moderated && !is_insiders(item) { String::new() } else { body };
+    let title = if is_insiders(subject) || item == subject && !is_moderated {
         gist(&subject["title"].text(), 200)
     } else {
         String::new()
@@ -106,21 +116,20 @@ pub fn read(event: &str, payload: &Value) -> Option<Inbound> {
     let verdict = if event == "pull_request_review" { item["state"].text() } else { String::new() };
     let head =
         [&*place, &title, merged, &verdict, line.trim_end_matches(':'), &item["html_url"].text()];
-    let author = [item["user"]["login"].text(), payload["sender"]["login"].text()]
-        .into_iter()
-        .find(|it| !it.is_empty());
+    let author = if is_anothers_deed || writer.is_empty() { sender } else { writer };
     let text = format!("{}\n{body}", heading(&head)).trim_end().to_owned();
     Some(Inbound {
         arrival: Arrival {
             key,
             kind,
-            author: author.unwrap_or_default(),
+            author,
             title,
             text,
             thread: thread.map(|it| it.to_string()),
             number,
         },
-        distrust: (!is_insiders(item)).then_some("no owner, member or collaborator"),
+        distrust: (!is_insiders(item) && !is_moderated)
+            .then_some("no owner, member or collaborator"),
         author_id: None,
     })
 }
@@ -130,11 +139,14 @@ fn heading(parts: &[&str]) -> String {
 }
 
 /// Only those who may write can push or report a check. A fork chooses its branch's name and
-/// what a check prints, so neither is taken.
+/// what a check prints, so neither is taken; it can choose a check's name, so that is cut short.
 fn by_machine(event: &str, kind: String, repo: &str, payload: &Value) -> Option<Inbound> {
     let check = payload.get(event).unwrap_or(payload);
     let sha = check.first_text(&["/head_sha", "/after", "/sha"]);
-    let number = check["pull_requests"][0]["number"].as_u64();
+    // A fork that follows this repository has pull requests for the same commit.
+    let is_ours = |pull: &&Value| pull["base"]["repo"]["id"] == payload["repository"]["id"];
+    let number =
+        check["pull_requests"].list().iter().find(is_ours).and_then(|pull| pull["number"].as_u64());
     let (title, lines) = if event == "push" {
         let commits = payload["commits"].list();
         let line = |commit: &Value| {
@@ -160,7 +172,7 @@ fn by_machine(event: &str, kind: String, repo: &str, payload: &Value) -> Option<
         (
             format!(
                 "{}: {result}",
-                gist(&check.first_text(&["/context", "/name", "/app/name"]), 80)
+                gist(&check.first_text(&["/context", "/name", "/app/name"]), 60)
             ),
             String::new(),
         )

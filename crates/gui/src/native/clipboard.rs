@@ -16,7 +16,7 @@ pub struct Clipboard {
     system: arboard::Clipboard,
     saved: Option<Content>,
     /// What we last put there, or had the IDE put there.
-    ours: String,
+    ours: Option<String>,
     is_serving: bool,
 }
 
@@ -43,7 +43,7 @@ impl Clipboard {
         Ok(Self {
             system: arboard::Clipboard::new().map_err(failed)?,
             saved: None,
-            ours: String::new(),
+            ours: None,
             is_serving: false,
         })
     }
@@ -60,26 +60,32 @@ impl Clipboard {
         if let Some(files) = self.system.get().file_list().ok().filter(|files| !files.is_empty()) {
             return Ok(Content::Files(files));
         }
-        if let Some(plain) = if_there(self.system.get_text())?.filter(|text| !text.is_empty()) {
+        let text = if_there(self.system.get_text());
+        if let Some(plain) = text.clone().ok().flatten().filter(|text| !text.is_empty()) {
             let html = self.system.get().html().ok().filter(|html| *html != plain);
             return Ok(Content::Text { plain, html });
         }
-        Ok(if_there(self.system.get_image())?.map_or(Content::Nothing, Content::Image))
+        // Some programs answer a request for text with their picture, which reads as a fault.
+        match if_there(self.system.get_image())? {
+            Some(image) => Ok(Content::Image(image)),
+            None => text.map(|_| Content::Nothing),
+        }
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        (self.saved, self.ours) = (Some(self.content()?), None);
+        Ok(())
     }
 
     pub fn put(&mut self, text: &str) -> Result<()> {
-        if self.saved.is_none() {
-            self.saved = Some(self.content()?);
-        }
-        self.set().text(text).map_err(failed)?;
-        text.clone_into(&mut self.ours);
-        Ok(())
+        self.ours = Some(text.to_owned());
+        self.set().text(text).map_err(failed)
     }
 
     /// The text that has replaced ours, once one has.
     pub fn take_new(&mut self) -> Option<String> {
-        let text = self.system.get_text().ok().filter(|text| *text != self.ours)?;
-        self.ours.clone_from(&text);
+        let text = self.system.get_text().ok().filter(|text| Some(text) != self.ours.as_ref())?;
+        self.ours = Some(text.clone());
         Some(text)
     }
 
@@ -91,11 +97,11 @@ impl Clipboard {
     /// Leaves alone what a person has copied since. The IDE copies late at times, so only
     /// `was_touched` tells the two apart.
     pub fn restore(&mut self, was_touched: bool) -> Result<()> {
-        let Some(saved) = self.saved.take() else { return Ok(()) };
+        let Some(saved) = self.saved.take().filter(|_| self.ours.is_some()) else { return Ok(()) };
         let is_new = was_touched
             && match self.content() {
                 Err(_) | Ok(Content::Nothing) => false,
-                Ok(Content::Text { plain, .. }) => plain != self.ours,
+                Ok(Content::Text { plain, .. }) => Some(plain) != self.ours,
                 Ok(_) => true,
             };
         self.is_serving = !is_new && !matches!(saved, Content::Nothing);

@@ -92,6 +92,7 @@ impl<S: System> Backend for Native<S> {
     }
 
     fn borrow(&mut self, window: Handle, composer: Handle) -> Result<()> {
+        self.clipboard()?.save()?;
         let taken = self.system.take_focus(window, composer);
         // Only now, since Windows may press a key to raise a window.
         (self.touched, self.is_disturbed) = (Some(Instant::now()), false);

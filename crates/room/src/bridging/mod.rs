@@ -16,14 +16,6 @@ pub use self::{
 };
 use crate::{Result, Room, index, room::View};
 
-/// What became of an arrival.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Intake {
-    /// Its message, unless it was turned away.
-    pub id: Option<String>,
-    pub is_repeat: bool,
-}
-
 fn traffic(traffic: Traffic) -> Command {
     Command::Traffic(Box::new(traffic))
 }
@@ -34,20 +26,23 @@ impl Room {
     }
 
     /// Stores the arrival, once, with all that the rules make of it. With a `refusal`, which says
-    /// why, it stores a receipt alone.
+    /// why, it stores a receipt alone. It gives the message's id.
     pub fn receive(
         &mut self,
         bridge: &Bridge,
         rules: &[Rule],
         arrival: Arrival,
         refusal: Option<(Status, String)>,
-    ) -> Result<Intake> {
+    ) -> Result<Option<String>> {
         let (now, is_refused) = (self.now(), refusal.is_some());
         let (receipt, earlier) = self.act(&Actor::Secretary, |view| {
             if let Some(earlier) = view.newest(&index::arrived(&bridge.name, &arrival.key))? {
                 let id = matches!(earlier.event, Event::MessageSent(_))
                     .then(|| format!("msg{}", earlier.seq));
-                return Ok((Command::Tick, Some(Intake { id, is_repeat: true })));
+                // A refusal is not final: GitHub's webhooks call a private member a stranger, and its API does not.
+                if id.is_some() || is_refused {
+                    return Ok((Command::Tick, Some(id)));
+                }
             }
             if let Some((status, why)) = refusal {
                 let detail =
@@ -78,7 +73,7 @@ impl Room {
                 None,
             ))
         })?;
-        Ok(earlier.unwrap_or(Intake { id: (!is_refused).then_some(receipt.id), is_repeat: false }))
+        Ok(earlier.unwrap_or((!is_refused).then_some(receipt.id)))
     }
 
     /// How far the bridge had read.

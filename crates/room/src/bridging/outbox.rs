@@ -2,7 +2,7 @@
 
 use amr_secretary::{
     Actor, Attachment, Convening, Ending, Event, Record, Refusal,
-    bridging::{Errand, Fate, Job, Origin, Settles, Slip, Traffic},
+    bridging::{Errand, Fate, Job, Origin, Settles, Slip, Traffic, lanes_of},
     limits,
     words::quoted,
 };
@@ -55,9 +55,12 @@ impl Room {
         })
     }
 
-    pub fn count_errands(&mut self, lane: &str) -> Result<usize> {
+    pub fn count_errands(&mut self, bridge: &str) -> Result<usize> {
         self.peek(|view| {
-            Ok(view.log.tagged_before(&index::outbox(lane), u64::MAX, usize::MAX)?.len())
+            let count = |lane: &String| {
+                Ok(view.log.tagged_before(&index::outbox(lane), u64::MAX, usize::MAX)?.len())
+            };
+            lanes_of(bridge).iter().map(count).sum()
         })
     }
 
@@ -146,7 +149,14 @@ impl Room {
 
     /// The minutes as an outsider may see them, if the Director has approved the result.
     pub fn approved_minutes(&mut self, meeting: &str) -> Result<Option<String>> {
-        let minutes = self.minutes(&Actor::Outside("outside:".into()), meeting)?;
+        let mut minutes = self.minutes(&Actor::Outside("outside:".into()), meeting)?;
+        // The Director wrote these for the room.
+        minutes.steps.iter_mut().for_each(|step| step.note.clear());
+        minutes
+            .phases
+            .iter_mut()
+            .flat_map(|phase| &mut phase.approval)
+            .for_each(|gate| gate.note.clear());
         let last_gate = minutes.phases.last().and_then(|phase| phase.approval.as_ref());
         let is_approved = minutes.meeting.ending == Some(Ending::Adopted)
             && last_gate.is_some_and(|gate| gate.approved == Some(true));

@@ -15,9 +15,10 @@ pub use self::{
 };
 use crate::{Actor, Convening, Refusal, rules::keywords, words};
 
-/// The outbox's lanes that are no bridge's. No bridge's name holds a space.
-pub const MEETINGS_LANE: &str = "its meetings";
-pub const COMMANDS_LANE: &str = "its commands";
+/// A bridge's lanes of the outbox: for its posts, and for the meetings and commands that it sets off.
+pub fn lanes_of(bridge: &str) -> [String; 3] {
+    [bridge.to_owned(), format!("{bridge}:convene"), format!("{bridge}:run")]
+}
 
 /// Anything inbound, from any service. All its text is an outsider's.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -41,6 +42,8 @@ pub struct Origin {
     pub kind: String,
     pub author: String,
     pub thread: Option<String>,
+    pub title: Option<String>,
+    pub number: Option<u64>,
     /// Shared by everything that follows from this message.
     pub trace: String,
 }
@@ -48,7 +51,7 @@ pub struct Origin {
 /// An entry of the outbox.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Errand {
-    /// A bridge's name, or one of the other lanes. Each is worked in order.
+    /// One of [`lanes_of`] a bridge. Each is worked in order.
     pub lane: String,
     pub trace: String,
     /// Goes out with each post, so that a retry can find it there.
@@ -124,7 +127,7 @@ pub struct Slip {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Settles {
-    /// An arrival that was turned away, which need not be weighed again.
+    /// An arrival that was turned away, so that a repeat leaves no second receipt.
     Arrival {
         key: String,
     },
@@ -237,12 +240,12 @@ impl Job {
 }
 
 impl Errand {
-    pub fn bridge(&self) -> Option<&str> {
-        Some(self.lane.as_str()).filter(|lane| ![MEETINGS_LANE, COMMANDS_LANE].contains(lane))
+    pub fn bridge(&self) -> &str {
+        self.lane.split_once(':').map_or(&self.lane, |(bridge, _)| bridge)
     }
 
     pub fn slip(&self, status: Status, detail: impl Into<String>) -> Slip {
-        Slip::new(&self.trace, self.job.action(), status, self.bridge(), detail)
+        Slip::new(&self.trace, self.job.action(), status, Some(self.bridge()), detail)
     }
 }
 

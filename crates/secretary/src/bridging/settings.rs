@@ -209,7 +209,11 @@ impl Bridge {
     /// `None` where the service's default decides. `id` is the author's other name, if any.
     pub fn lists(&self, arrival: &Arrival, id: Option<&str>) -> Option<bool> {
         let is_it = |listed: &String| {
-            listed == "*" || is_same_name(listed, &arrival.author) || Some(&**listed) == id
+            match id.filter(|_| listed.bytes().all(|byte| byte.is_ascii_digit())) {
+                // Anyone could take another's id as a name.
+                Some(id) => listed == id,
+                None => listed == "*" || is_same_name(listed, &arrival.author),
+            }
         };
         self.authors.as_ref().map(|authors| authors.iter().any(is_it))
     }

@@ -4,11 +4,12 @@ use super::{Desk, mail::message};
 use crate::{
     Actor, Cause, Chore, Convening, Event, Message, NewTask, Receipt, Refusal,
     bridging::{
-        Arrival, Bridge, COMMANDS_LANE, Errand, Fate, Job, MEETINGS_LANE, Origin, Rule, Settles,
-        Slip, Status, Traffic, fill, trace_of,
+        Arrival, Bridge, Errand, Fate, Job, Origin, Rule, Settles, Slip, Status, Traffic, fill,
+        lanes_of, trace_of,
     },
     limits::TEXT_BYTES,
     teamwork::Detectors,
+    words,
 };
 
 const CUT: &str = "\n(AMR cut the rest, which was over the limit.)";
@@ -33,7 +34,7 @@ impl Desk {
                     &errand.trace,
                     action,
                     Status::Ok,
-                    errand.bridge(),
+                    Some(errand.bridge()),
                     format!("the dead letter r{seq}"),
                 );
                 self.file(by, slip, Some(Settles::DeadLetter { seq }));
@@ -80,6 +81,8 @@ impl Desk {
             kind: arrival.plain_kind(),
             author: arrival.plain_author(),
             thread: arrival.thread.clone(),
+            title: Some(words::gist(&arrival.title, 200)).filter(|title| !title.is_empty()),
+            number: arrival.number,
             trace: arrival.trace(&bridge.name),
         };
         let firing = rules.iter().filter(|(_, is_cooling)| !is_cooling);
@@ -148,6 +151,7 @@ impl Desk {
     ) -> Result<(), Refusal> {
         let (trace, filled) =
             (&origin.trace, |template: &str| fill(template, &origin.bridge, arrival));
+        let [_, meetings, commands] = lanes_of(&origin.bridge);
         for bridge in rule.relay_to.iter().filter(|bridge| **bridge != origin.bridge) {
             self.queue(
                 bridge,
@@ -158,18 +162,14 @@ impl Desk {
         if let Some(convene) = rule.convene.clone() {
             let (rules, with, post_minutes) = (convene.rules, convene.with, convene.post_minutes);
             self.queue(
-                MEETINGS_LANE,
+                &meetings,
                 trace,
                 Job::Convene { message, topic: filled(&convene.topic), rules, with, post_minutes },
             );
         }
         if let Some(command) = &rule.run {
             let command = command.iter().map(|word| filled(word)).collect();
-            self.queue(
-                COMMANDS_LANE,
-                trace,
-                Job::Run { message, window: rule.name.clone(), command },
-            );
+            self.queue(&commands, trace, Job::Run { message, window: rule.name.clone(), command });
         }
         let Some(title) = rule.task.as_deref().map(filled) else { return Ok(()) };
         // Titles made from one template are alike, and are not the same work.
@@ -188,14 +188,18 @@ impl Desk {
         let receipt = self.convene(&origin.sender(), convening)?;
         let settles = Settles::Errand { seq, lane: errand.lane.clone(), fate: Fate::Done };
         self.file(&Actor::Secretary, errand.slip(Status::Ok, &receipt.id), Some(settles));
-        if let (Job::Convene { post_minutes: true, .. }, Some(thread)) =
-            (&errand.job, origin.thread.clone())
-        {
-            self.queue(
-                &origin.bridge,
-                &origin.trace,
-                Job::Minutes { thread, meeting: receipt.id.clone() },
-            );
+        let meeting = receipt.id.clone();
+        match origin.thread.clone() {
+            _ if !matches!(errand.job, Job::Convene { post_minutes: true, .. }) => {}
+            Some(thread) => {
+                self.queue(&origin.bridge, &origin.trace, Job::Minutes { thread, meeting })
+            }
+            None => {
+                let why = format!("the bridge has nowhere to post those of {meeting}");
+                let slip =
+                    Slip::new(&origin.trace, "minutes", Status::Skipped, Some(&origin.bridge), why);
+                self.file(&Actor::Secretary, slip, None);
+            }
         }
         Ok(receipt)
     }

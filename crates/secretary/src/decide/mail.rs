@@ -23,7 +23,15 @@ impl Desk {
         if let Some(key) = &letter.key {
             limits::check_text("key", key, LINE_BYTES)?;
         }
-        let outward = letter.bound_for().map(thread_of).transpose()?;
+        // A seat of the same name as the bridge comes first, so nothing meant for it leaves.
+        let is_for_seat = self.state.find_seat(letter.address()).is_ok();
+        let outward = letter.bound_for().filter(|_| !is_for_seat).map(thread_of).transpose()?;
+        if outward.is_some() && self.is_muted(by) {
+            return Err(Refusal::new(
+                "The Director has muted you for now, so nothing of yours leaves the room.",
+                "Send it to `director`.",
+            ));
+        }
         let (to, recipients) = match &outward {
             Some((origin, _)) => (origin.sender().to_string(), vec![origin.sender()]),
             None => self.state.address(by, letter.address())?,

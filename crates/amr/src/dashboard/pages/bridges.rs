@@ -93,7 +93,7 @@ fn receipt(ActionReceipt { at, by, slip, .. }: &ActionReceipt, in_full: bool) ->
         li {
             span.pill.(tone) { (capital(&slip.status.to_string())) }
             div {
-                b { (capital(&slip.action)) } " " span.muted { (slip.bridge.as_deref().unwrap_or(parts::called(by))) } " " (line(&slip.detail))
+                b { (capital(&slip.action)) } " " span.muted { (slip.bridge.as_deref().unwrap_or(parts::called(by))) " · " } (line(&slip.detail))
                 @if let Some(output) = slip.output.as_ref().filter(|output| in_full && !output.is_empty()) { pre tabindex="0" { (text::visible(output)) } }
             }
             a href={ "/bridges?trace=" (slip.trace) } title="Everything in this trace" { code { (slip.trace.get(..8).unwrap_or_default()) } }
