@@ -124,6 +124,15 @@ impl Converter {
             .unwrap_or_default()
     }
 
+    fn seconds(&mut self, key: &str) -> Option<String> {
+        let given = self.take(key);
+        let seconds = given.text().trim().parse::<f64>().ok();
+        if seconds.is_none() && !given.is_null() {
+            self.leave_out(key, "it is no number");
+        }
+        seconds.filter(|seconds| *seconds > 0.0).map(|seconds| format!("{}s", seconds.ceil()))
+    }
+
     fn secret(&mut self, key: &str, variable: &str) -> String {
         self.take(key);
         self.done.variables.insert(variable.to_owned(), key.to_owned());
@@ -176,7 +185,7 @@ impl Converter {
         }
         let (key, handle) =
             (self.secret("poller.api_key", "GROUPMIND_API_KEY"), self.take("poller.handle"));
-        let poll = self.take("poller.interval_sec").as_u64().map(|seconds| format!("{seconds}s"));
+        let poll = self.seconds("poller.interval_sec");
         for room in rooms {
             let bridge = json!({ "kind": "groupmind", "room": room, "token_env": key, "handle": handle, "poll": poll, "deliver_to": ["all"] });
             self.push("bridges", &room, bridge, &format!("poller.rooms.{room}"));
@@ -257,11 +266,7 @@ impl Converter {
     }
 
     fn rules(&mut self) {
-        let cooldown = self
-            .take("automation.cooldown_sec")
-            .as_u64()
-            .filter(|seconds| *seconds > 0)
-            .map(|seconds| format!("{seconds}s"));
+        let cooldown = self.seconds("automation.cooldown_sec");
         let is_last = self.take("automation.first_match_only").as_bool();
         for (rule, place) in self.take("automation.rules").list().iter().zip(1..) {
             let (name, source) = (rule["name"].text(), format!("automation.rules.{place}"));

@@ -26,6 +26,7 @@ pub struct Signs {
     /// The commands that open a folder in it.
     #[serde(default)]
     pub launchers: Vec<String>,
+    #[serde(deserialize_with = "read_title")]
     pub(crate) title: Pattern,
     /// A question to the person, anywhere in the window.
     #[serde(default)]
@@ -71,6 +72,11 @@ pub(crate) struct Pattern(String);
 pub(crate) struct Blanks<'a> {
     pub folder: &'a str,
     pub conversation: Option<&'a str>,
+}
+
+fn read_title<'de, D: Deserializer<'de>>(source: D) -> Result<Pattern, D::Error> {
+    let title = Some(Pattern::deserialize(source)?).filter(|title| !title.0.is_empty());
+    title.ok_or_else(|| de::Error::custom("an empty title would match any window"))
 }
 
 impl<'de> Deserialize<'de> for Selector {

@@ -11,7 +11,7 @@ use std::{
 
 use amr_bridges::exec::{self, Order};
 use amr_room::Result;
-use amr_secretary::bridging::Status;
+use amr_secretary::{bridging::Status, words};
 
 use super::{
     args::Exec,
@@ -34,17 +34,9 @@ pub fn run(cli: &mut Invocation, Exec { window, timeout, command }: Exec) -> Res
     )?;
     cli.report(&outcome, |outcome| {
         outcome.output.lines().for_each(say);
-        let how = match (outcome.exit_code, outcome.status) {
-            (Some(code), _) => format!("It exited with {code}"),
-            (None, Status::Timeout) => "It was ended at its time-out".to_owned(),
-            (None, _) => "It did not run to its end".to_owned(),
-        };
-        let window = outcome.window.as_ref().map(|window| format!(" in the tmux window {window}"));
-        output::warn(&format!(
-            "{how}{}; `amr receipts --trace {}`.",
-            window.unwrap_or_default(),
-            outcome.trace
-        ));
+        let window = outcome.window.as_ref().map(|window| format!(" Its tmux window is {window}."));
+        let (how, window) = (words::capital(&outcome.detail), window.unwrap_or_default());
+        output::warn(&format!("{how}.{window} Its trace is {}.", outcome.trace));
     })?;
     Ok(outcome.status == Status::Ok)
 }

@@ -96,7 +96,7 @@ fn the_kits_settings_are_converted_without_their_secrets_and_the_rest_is_listed(
     let scratch = scratch();
     let kit = json!({
         "listen": { "host": "0.0.0.0", "port": 8787 },
-        "poller": { "rooms": ["dev", "all"], "handle": "@me", "api_key": "SECRET1", "interval_sec": 30, "nudge_mode": "tmux" },
+        "poller": { "rooms": ["dev", "all"], "handle": "@me", "api_key": "SECRET1", "interval_sec": "n/a", "nudge_mode": "tmux" },
         "tmux": { "allow": ["npm test", "make && make install"] },
         "github": { "webhook_secret": "SECRET2" },
         "comments": { "github": { "token": "SECRET3", "repos": [{ "owner": "acme", "repo": "shop", "type": "issue", "number": 4 }] } },
@@ -118,7 +118,7 @@ fn the_kits_settings_are_converted_without_their_secrets_and_the_rest_is_listed(
     );
     assert_eq!(
         keys(&report["left_out"]),
-        "automation.rules.3 automation.rules.4 comments.github.repos.acme/shop.number listen.host openclaw.token poller.nudge_mode tmux.allow.2"
+        "automation.rules.3 automation.rules.4 comments.github.repos.acme/shop.number listen.host openclaw.token poller.interval_sec poller.nudge_mode tmux.allow.2"
     );
     assert_lacks(
         &(report.to_string() + &scratch.read("amr.yaml")).replace("WEBHOOK_SECRET", ""),
@@ -148,7 +148,12 @@ fn the_kits_settings_are_converted_without_their_secrets_and_the_rest_is_listed(
 fn an_openclaw_agent_is_seated_and_woken_through_its_cli_with_the_notice_alone() {
     use std::os::unix::fs::PermissionsExt;
     let scratch = scratch();
+    let settings = scratch
+        .write(scratch.path("home/.openclaw/openclaw.json"), "{ gateway: { mode: 'local' } }");
     scratch.ok(&["init", "openclaw"]);
+    ["gateway: { mode: 'local' }", "\"--seat\""]
+        .iter()
+        .for_each(|part| assert_has(&scratch.read(&settings), part));
     scratch.configure("courier: { seats: { openclaw: { openclaw: ops } } }");
     let cli = scratch.write("bin/openclaw", "#!/bin/sh\nprintf '%s|' \"$@\" > called\n");
     std::fs::set_permissions(&cli, std::fs::Permissions::from_mode(0o755)).unwrap();

@@ -82,6 +82,7 @@ fn a_wrong_override_is_named_with_its_line_and_nothing_stands_in_for_it() {
         ("[gui]\ntitle = '('", 2, "not a regular expression"),
         ("[gui]\n\nidle = [{ clas = 'x' }]", 3, "unknown field `clas`"),
         ("[gui]\nidle = [{}]", 2, "would match anything"),
+        ("[gui]\ntitle = ''", 2, "would match any window"),
         ("title = 'x'", 1, "unknown field `title`"),
         ("[gui]\nbusy = [", 2, ""),
     ] {

@@ -44,6 +44,8 @@ pub struct Outcome {
     pub trace: String,
     pub status: Status,
     pub exit_code: Option<i32>,
+    /// How it ended, in words.
+    pub detail: String,
     /// The last MiB of what it printed, on either stream.
     pub output: String,
     /// For `tmux attach -t`; null where there is no tmux.
@@ -98,10 +100,10 @@ pub fn run(room: &mut Room, by: &Actor, powers: &Powers, order: Order) -> Result
         Ending::Exited(code) => (
             if code == 0 { Status::Ok } else { Status::Error },
             Some(code),
-            format!("exited with {code}"),
+            format!("it exited with {code}"),
         ),
         Ending::TimedOut => {
-            (Status::Timeout, None, format!("ended at its time-out of {:?}", job.timeout))
+            (Status::Timeout, None, format!("it was ended at its time-out of {:?}", job.timeout))
         }
         Ending::Failed(why) => (Status::Error, None, why),
     };
@@ -109,7 +111,7 @@ pub fn run(room: &mut Room, by: &Actor, powers: &Powers, order: Order) -> Result
     let tail =
         output[output.ceil_char_boundary(output.len().saturating_sub(RECEIPT_BYTES))..].to_owned();
     let id = room.add_receipt(by, Slip { exit_code, output: Some(tail), ..slip(status, &how) })?;
-    Ok(Outcome { id, trace, status, exit_code, output, window })
+    Ok(Outcome { id, trace, status, exit_code, detail: how, output, window })
 }
 
 fn start_and_wait(

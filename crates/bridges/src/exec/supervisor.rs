@@ -92,8 +92,9 @@ fn run(
     output: &Arc<Mutex<Vec<u8>>>,
     is_called_off: &dyn Fn() -> bool,
 ) -> io::Result<Ending> {
+    // It finds `npm.cmd` for `npm`, which the system's own search does not.
     let program = which::which_in(&job.command[0], job.path.as_ref(), &job.folder)
-        .map_err(io::Error::other)?;
+        .unwrap_or(job.command[0].clone().into());
     let (mut command, (reader, writer)) = (Command::new(program), io::pipe()?);
     command
         .args(&job.command[1..])

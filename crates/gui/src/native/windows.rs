@@ -50,7 +50,7 @@ struct Loan {
 }
 
 fn failed(error: uiautomation::Error) -> String {
-    format!("UI Automation failed: {error}")
+    format!("UI Automation failed with {:#x} {error}", error.code()).trim_end().to_owned()
 }
 
 pub fn connect(pid: u32) -> Result<impl System> {

@@ -11,7 +11,9 @@ use super::{entries, jsonc, toml};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
-    Json,
+    Json {
+        is_json5: bool,
+    },
     Toml,
     Lines,
     /// A whole file of AMR's.
@@ -160,7 +162,7 @@ impl Edit {
 
     fn empty(&self) -> Value {
         match self.format {
-            Format::Json | Format::Toml => json!({}),
+            Format::Json { .. } | Format::Toml => json!({}),
             Format::Lines => json!([]),
             Format::Script => Value::Null,
         }
@@ -170,7 +172,7 @@ impl Edit {
         let text =
             text::decode(&self.path.display().to_string(), content.as_deref().unwrap_or_default())?;
         let value = match self.format {
-            Format::Json => jsonc::parse(&text),
+            Format::Json { is_json5 } => jsonc::parse(&text, is_json5),
             Format::Toml => toml::parse(&text),
             Format::Lines => Ok(text.lines().collect()),
             Format::Script => Ok(text.as_str().into()),
@@ -191,7 +193,7 @@ impl Edit {
         }
         let lines = || wanted.as_array().into_iter().flatten().filter_map(Value::as_str);
         let new = match self.format {
-            Format::Json => jsonc::rewrite(text, wanted),
+            Format::Json { is_json5 } => jsonc::rewrite(text, wanted, is_json5),
             Format::Toml => toml::rewrite(text, value, wanted),
             Format::Lines => Ok(lines().map(|line| format!("{line}\n")).collect()),
             Format::Script => Ok(wanted.as_str().unwrap_or_default().to_owned()),

@@ -7,22 +7,22 @@ use jsonc_parser::{
 use serde_json::{Map, Value};
 
 /// Comments and trailing commas are common in settings; the parser's other liberties are not.
-fn options() -> ParseOptions {
+fn options(is_json5: bool) -> ParseOptions {
     ParseOptions {
-        allow_loose_object_property_names: false,
+        allow_loose_object_property_names: is_json5,
         allow_missing_commas: false,
-        allow_single_quoted_strings: false,
+        allow_single_quoted_strings: is_json5,
         ..ParseOptions::default()
     }
 }
 
-pub fn parse(text: &str) -> Result<Value, String> {
-    let root = CstRootNode::parse(text, &options()).map_err(|error| error.to_string())?;
+pub fn parse(text: &str, is_json5: bool) -> Result<Value, String> {
+    let root = CstRootNode::parse(text, &options(is_json5)).map_err(|error| error.to_string())?;
     Ok(root.to_serde_value().unwrap_or_else(|| Map::new().into()))
 }
 
-pub fn rewrite(text: &str, wanted: &Value) -> Result<String, String> {
-    let root = CstRootNode::parse(text, &options()).map_err(|error| error.to_string())?;
+pub fn rewrite(text: &str, wanted: &Value, is_json5: bool) -> Result<String, String> {
+    let root = CstRootNode::parse(text, &options(is_json5)).map_err(|error| error.to_string())?;
     reconcile(&root.object_value_or_set(), wanted);
     Ok(root.to_string())
 }

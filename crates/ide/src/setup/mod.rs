@@ -33,6 +33,9 @@ pub(crate) struct ConfigFile {
     /// folder of settings there, after `{settings}/`.
     path: String,
     when: When,
+    /// Its IDE takes bare keys and single quotes.
+    #[serde(default)]
+    is_json5: bool,
     /// Objects are merged, lists are added to, and the rest is set. `{amr}` is the program,
     /// `{project}` the project, and `{hook}` the shell line that runs the IDE's hook.
     #[serde(default)]
@@ -260,7 +263,11 @@ impl Profile {
             .filter(|part| !part.is_null());
         let entries = all.fold(json!({}), |so_far, part| entries::combined(so_far, &part));
         (
-            if file.path.ends_with(".toml") { Format::Toml } else { Format::Json },
+            if file.path.ends_with(".toml") {
+                Format::Toml
+            } else {
+                Format::Json { is_json5: file.is_json5 }
+            },
             fill(&entries, &blanks),
         )
     }
