@@ -45,7 +45,7 @@ pub fn amr(scratch: &Scratch, arguments: &[&str]) -> Command {
     amr
 }
 
-fn installed(variable: &str) -> PathBuf {
+pub fn installed(variable: &str) -> PathBuf {
     env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} is not set; run this with `cargo xtask e2e`"))
         .into()

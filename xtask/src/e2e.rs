@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{cargo, install, target, workspace};
 
-pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui", "bridges"];
+pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui", "bridges", "fleet"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let (suites, filters) = match arguments.split_first() {
@@ -27,7 +27,8 @@ pub fn run(arguments: &[String]) -> Result<()> {
     let (mut passed, mut failed, mut all_ran) = (0, 0, true);
     for suite in suites {
         let runner = match suite {
-            "clis" | "terminal" => vendor_tests(suite, filters)?,
+            "clis" | "terminal" => vendor_tests(&[suite], filters)?,
+            "fleet" => fleet_tests(filters)?,
             "gui" => gui_tests(filters)?,
             "bridges" => {
                 install::system_programs(&[("tmux", "tmux"), ("openssl", "openssl")])?;
@@ -55,11 +56,9 @@ fn prepare() -> Result<()> {
         "the suites isolate what they run with Linux namespaces, so they need Linux"
     );
     install::system_programs(&[("ip", "iproute2"), ("unshare", "util-linux")])?;
-    crate::run(
-        Command::new(cargo())
-            .args(["build", "--locked", "--workspace", "--bin", "amr"])
-            .current_dir(workspace()),
-    )
+    // As `cargo test` builds it, with the same features, so that nothing is compiled twice.
+    let build = ["test", "--locked", "--workspace", "--test", "amr", "--no-run"];
+    crate::run(Command::new(cargo()).args(build).current_dir(workspace()))
 }
 
 /// In its own PID namespace too, so that no daemon which it starts outlives the run.
@@ -71,16 +70,27 @@ fn isolated(program: impl AsRef<OsStr>) -> Command {
     isolated
 }
 
-fn vendor_tests(suite: &str, filters: &[String]) -> Result<Command> {
+fn vendor_tests(targets: &[&str], filters: &[String]) -> Result<Command> {
     install::system_programs(&[("tmux", "tmux")])?;
     let node = install::node()?;
     let packages = install::npm_packages("e2e/clis", &node)?;
-    let test =
-        ["test", "--locked", "--workspace", "--features", "amr-e2e/real-programs", "--test", suite];
-    crate::run(Command::new(cargo()).args(test).arg("--no-run").current_dir(workspace()))?;
+    let mut test = vec!["test", "--locked", "--workspace", "--features", "amr-e2e/real-programs"];
+    test.extend(targets.iter().flat_map(|target| ["--test", target]));
+    crate::run(Command::new(cargo()).args(&test).arg("--no-run").current_dir(workspace()))?;
     let mut runner = isolated(cargo());
-    runner.args(test).args(["--offline", "--", "--test-threads=1"]).args(filters);
+    runner.args(&test).args(["--offline", "--", "--test-threads=1"]).args(filters);
     runner.env("RUST_BACKTRACE", "0").env("AMR_E2E_NODE", node).env("AMR_E2E_PACKAGES", packages);
+    Ok(runner)
+}
+
+/// With the store's contract and the room's own tests, this time on PostgreSQL.
+fn fleet_tests(filters: &[String]) -> Result<Command> {
+    install::system_programs(&[("openssl", "openssl"), ("faketime", "faketime")])?;
+    let mut runner = vendor_tests(&["contract", "room", "fleet"], filters)?;
+    runner
+        .env("AMR_E2E_POSTGRES", install::postgres()?)
+        .env("AMR_E2E_MCP_PACKAGES", install::npm_packages("e2e/fleet", &install::node()?)?)
+        .env("AMR_E2E_PYTHON", install::python_packages("e2e/fleet")?);
     Ok(runner)
 }
 

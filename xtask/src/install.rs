@@ -89,3 +89,34 @@ pub fn npm_packages(source: &str, node: &Path) -> Result<PathBuf> {
     }
     Ok(folder.join("node_modules"))
 }
+
+/// The folder of the programs of Debian's PostgreSQL.
+pub fn postgres() -> Result<PathBuf> {
+    let installed = || {
+        let versions = fs::read_dir("/usr/lib/postgresql").ok()?.flatten();
+        versions
+            .map(|version| version.path().join("bin"))
+            .filter(|bin| bin.join("initdb").exists())
+            .max()
+    };
+    if installed().is_none() {
+        system_programs(&[("/usr/lib/postgresql/initdb", "postgresql")])?;
+    }
+    installed().context("install Debian's postgresql, then run again")
+}
+
+/// Installs a folder's `requirements.txt`, and gives a Python that has them.
+pub fn python_packages(source: &str) -> Result<PathBuf> {
+    let source = workspace().join(source);
+    let folder = target().join("e2e/python").join(source.file_name().unwrap_or_default());
+    let (requirements, python) = (source.join("requirements.txt"), folder.join("bin/python"));
+    let (pins, stamp) = (fs::read(&requirements)?, folder.join("installed.txt"));
+    if fs::read(&stamp).ok().as_ref() != Some(&pins) {
+        system_programs(&[("python3", "python3 python3-venv")])?;
+        run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&folder))?;
+        let pip = "-m pip install --quiet --disable-pip-version-check --only-binary :all: -r";
+        run(Command::new(&python).args(pip.split(' ')).arg(requirements))?;
+        fs::write(stamp, pins)?;
+    }
+    Ok(python)
+}

@@ -69,6 +69,9 @@ pub fn run(place: &Place, opened: Result<(&mut Room, Actor)>) -> Result<Checkup>
         Err(refusal) => report.note("store", Level::Problem, Err(refusal)),
         Ok((status, room, me)) => {
             report.note("store", Level::Problem, Ok(room.folder().display().to_string()));
+            if room.is_shared() {
+                report.note("fleet", Level::Warning, check_fleet(room));
+            }
             report.note("signal", Level::Problem, check_signal(room));
             report.note("settings", Level::Problem, check_settings(room));
             report.note("server", Level::Problem, check_server(&site));
@@ -105,6 +108,17 @@ pub fn run(place: &Place, opened: Result<(&mut Room, Actor)>) -> Result<Checkup>
     }
     let ok = report.findings.iter().all(|finding| finding.level != Level::Problem);
     Ok(Checkup { ok, findings: report.findings, seats })
+}
+
+fn check_fleet(room: &mut Room) -> Result<String> {
+    if room.place().depends_on_environment() {
+        return Err(Refusal::new(
+            "Only this shell's environment names the database, so an IDE that lacks it gets another room.",
+            "Run `amr fleet join`.",
+        ));
+    }
+    let fleet = room.fleet()?;
+    Ok(format!("{} in {}", fleet.room.unwrap_or_default(), fleet.database.unwrap_or_default()))
 }
 
 fn check_signal(room: &Room) -> Result<String> {
@@ -160,6 +174,12 @@ fn check_server(site: &Site) -> Result<String> {
 
 fn check_seat(report: &mut Report, seat: &SeatView, site: &Site) {
     let (Some(presence), Some(reach)) = (seat.presence, &seat.reach) else { return };
+    if let Some(place) = seat.whereabouts().filter(|_| seat.elsewhere || seat.http) {
+        let said = format!("{presence}, {place}");
+        let remedy = reach.remedy.as_ref().filter(|_| presence == Presence::Offline);
+        let offline = remedy.map(|remedy| Refusal::new(format!("It is {said}."), remedy));
+        return report.note("presence", Level::Warning, offline.map_or(Ok(said), Err));
+    }
     let profile = Profile::get(&seat.ide);
     if let Some(profile) = profile {
         report.note("set-up", Level::Problem, check_setup(profile, site));

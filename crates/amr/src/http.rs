@@ -1,15 +1,16 @@
-//! What the listener and the dashboard share: bearer tokens, the body's limit, and errors.
+//! What the listener and the dashboard share: bearer tokens, hosts and origins, the body's limit, and errors.
 
 use amr_secretary::Refusal;
 use axum::{
     Json,
     body::{Body, Bytes, to_bytes},
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
     response::{IntoResponse, Response},
 };
 use serde_json::json;
 
 const BODY_BYTES: usize = 1024 * 1024;
+const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 /// A request that stored nothing.
 #[derive(Debug)]
@@ -52,6 +53,27 @@ impl IntoResponse for Rejection {
 pub fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Keeps out other sites' pages, those that have rebound their name to this address included.
+pub fn check_origin(headers: &HeaderMap, public_url: Option<&Uri>) -> Result<(), Rejection> {
+    let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
+    let host = header(header::HOST).unwrap_or_default();
+    let names: Vec<&str> = public_url.and_then(Uri::host).into_iter().chain(LOOPBACK).collect();
+    let is_ours = host.parse::<Authority>().is_ok_and(|given| {
+        !host.contains('@') && names.iter().any(|name| given.host().eq_ignore_ascii_case(name))
+    });
+    let is_foreign = |origin: &str| {
+        origin.strip_prefix("http://").or(origin.strip_prefix("https://")) != Some(host)
+    };
+    let (cause, remedy) = if !is_ours {
+        ("AMR does not answer to that host name.", format!("Use {} or {}.", names[0], names[1]))
+    } else if header(header::ORIGIN).is_some_and(is_foreign) {
+        ("The request came from another site's page.", "Use AMR's own page, or no browser.".into())
+    } else {
+        return Ok(());
+    };
+    Err(Rejection::new(StatusCode::FORBIDDEN, cause, &remedy))
 }
 
 /// The body, without the byte-order mark that Windows tools put first.

@@ -189,9 +189,14 @@ pub fn status(me: &str, status: &Status, now: Timestamp) -> String {
         .iter()
         .map(|seat| {
             format!(
-                "{} {}",
+                "{} {}{}",
                 badge(&seat.name, &seat.ide),
-                seat.presence.map(|presence| presence.to_string()).unwrap_or_default()
+                seat.presence.map(|presence| presence.to_string()).unwrap_or_default(),
+                // It has other files than this seat's.
+                seat.whereabouts()
+                    .filter(|_| seat.elsewhere || seat.http)
+                    .map(|place| format!(" {place}"))
+                    .unwrap_or_default()
             )
         })
         .collect();

@@ -40,6 +40,10 @@ impl Origin {
         })
     }
 
+    pub fn is_alive(&self) -> bool {
+        self.parent.as_ref().is_some_and(|parent| parent.id.is_alive())
+    }
+
     pub fn is_headless(&self, profile: &Profile) -> bool {
         self.parent.as_ref().is_none_or(|parent| profile.is_headless(parent))
     }

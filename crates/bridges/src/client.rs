@@ -29,8 +29,7 @@ const SHORTEST_LIMIT: Duration = Duration::from_millis(250);
 const LONGEST_LIMIT: Duration = Duration::from_secs(3600);
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-    #[expect(deprecated, reason = "it builds much sooner than its successor")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = std::sync::Arc::unwrap_or_clone(amr_room::tls::provider()).install_default();
     // The system's own roots, since a company's GitHub has a company's certificate.
     let roots = rustls_native_certs::load_native_certs().certs;
     let roots: Vec<_> = roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect();

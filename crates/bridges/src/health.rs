@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{secrets::Secrets, service::Fault};
+use crate::{runner::job, secrets::Secrets, service::Fault};
 
 pub const LOCK: &str = "bridges.lock";
 const FILE: &str = "bridges.json";
@@ -67,6 +67,9 @@ struct Board {
 struct Signs {
     listening: Option<(Condition, String)>,
     posting: Option<(Condition, String)>,
+    /// This server waits for another machine's to give the bridge up.
+    #[serde(default)]
+    stands_by: bool,
     #[serde(skip)]
     failures: usize,
     #[serde(skip)]
@@ -125,6 +128,10 @@ impl Health {
             Condition::Failing
         };
         (condition, self.secrets.scrub(fault.clause()))
+    }
+
+    pub fn stand_by(&self, name: &str, stands_by: bool) {
+        self.change(|board| board.bridges.get_mut(name).map(|signs| signs.stands_by = stands_by));
     }
 
     pub fn posted(&self, name: &str, fault: Option<&Fault>) {
@@ -187,24 +194,31 @@ pub fn report(room: &mut Room, by: &Actor) -> Result<BridgeReport> {
             (Condition::Stopped, detail.to_owned(), Some(remedy.to_owned()))
         };
         let signs = board.bridges.get(&name).filter(|_| board.settings == file.hash);
-        let (condition, detail, remedy) =
-            match signs.map(|signs| signs.listening.clone().or(signs.posting.clone())) {
-                _ if !file.is_trusted => stopped(
-                    "amr.yaml is not trusted as it is now",
-                    "Run `amr trust`, then start `amr serve` again.",
-                ),
-                _ if !is_served => stopped("no server is running", "Run `amr up` or `amr serve`."),
-                None => stopped(
-                    "the server runs an earlier amr.yaml",
-                    "Start it again: `amr down`, then `amr up`.",
-                ),
-                Some(None) => (Condition::Ok, "running".to_owned(), None),
-                Some(Some((condition, clause))) => {
-                    let remedy = (condition == Condition::Failing)
-                        .then(|| trouble_of(&name, &clause).remedy);
-                    (condition, clause, remedy)
-                }
-            };
+        let runs_here = is_served && board.bridges.get(&name).is_some_and(|signs| !signs.stands_by);
+        let runs_elsewhere = !runs_here && room.is_leased(&job(&name))?;
+        let (condition, detail, remedy) = match signs
+            .map(|signs| signs.listening.clone().or(signs.posting.clone()))
+        {
+            _ if runs_elsewhere => (Condition::Ok, "running on another machine".to_owned(), None),
+            _ if !file.is_trusted => stopped(
+                "amr.yaml is not trusted as it is now",
+                "Run `amr trust`, then start `amr serve` again.",
+            ),
+            _ if !is_served => stopped("no server is running", "Run `amr up` or `amr serve`."),
+            None => stopped(
+                "the server runs an earlier amr.yaml",
+                "Start it again: `amr down`, then `amr up`.",
+            ),
+            Some(_) if !runs_here => {
+                stopped("no machine runs it just now", "If that lasts, start `amr serve` again.")
+            }
+            Some(None) => (Condition::Ok, "running".to_owned(), None),
+            Some(Some((condition, clause))) => {
+                let remedy =
+                    (condition == Condition::Failing).then(|| trouble_of(&name, &clause).remedy);
+                (condition, clause, remedy)
+            }
+        };
         let (queued, detail) = (
             room.count_errands(&name)?,
             if detail.starts_with("amr") { detail } else { capital(&detail) },

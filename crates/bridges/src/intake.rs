@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use amr_room::{Result, Room};
+use amr_room::{Lease, Result, Room};
 use amr_secretary::{
-    Actor,
+    Actor, Refusal,
     bridging::{Bridge, Slip, Status, is_of_kind, trace_of},
 };
 
@@ -18,16 +18,33 @@ pub struct Intake {
     pub room: Room,
     pub bridge: Bridge,
     pub shared: Arc<Shared>,
+    pub lease: Lease,
     /// What went wrong in a poll that otherwise worked.
     pub partial_fault: Option<Fault>,
 }
 
 impl Intake {
+    /// Sleeps while another machine runs the bridge.
+    pub fn await_lease(&self) {
+        if self.lease.term().is_none() {
+            self.shared.health.stand_by(&self.bridge.name, true);
+            self.lease.wait();
+            self.shared.health.stand_by(&self.bridge.name, false);
+        }
+    }
+
     /// Gives the message's id, once it is on disk, unless it was not wanted.
     pub fn take(
         &mut self,
         Inbound { mut arrival, distrust, author_id }: Inbound,
     ) -> Result<Option<String>> {
+        if self.lease.term().is_none() {
+            // That ends a lasting connection, and the new holder fetches what it missed.
+            return Err(Refusal::new(
+                "This machine no longer runs the bridge.",
+                "Another takes over.",
+            ));
+        }
         let (bridge, secrets) = (&self.bridge, &self.shared.secrets);
         let is_wanted = bridge.kinds.as_ref().is_none_or(|kinds| is_of_kind(&arrival.kind, kinds));
         if !is_wanted || arrival.text.trim().is_empty() || footer::is_ours(&arrival.text) {

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use amr_room::{Listener, Queued, Result, Room};
+use amr_room::{Lease, Listener, Queued, Result, Room};
 use amr_secretary::{
     bridging::{Bridge, Fate, Job, Status},
     words,
@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::{
     exec, footer,
-    runner::Shared,
+    runner::{self, Shared},
     service::{Fault, Post, Service},
 };
 
@@ -28,21 +28,34 @@ struct Lane {
     shared: Arc<Shared>,
     name: String,
     bridge: Option<Bridge>,
+    lease: Lease,
+    /// The term of the lease that the fields below hold for.
+    term: Option<u64>,
     announced_through: u64,
-    /// Errands up to this one were there before the server, which may have died in mid-post.
+    /// Errands up to this one were there before that term, and the last holder may have died in mid-post.
     inherited_through: u64,
     /// The errand that is being tried, how many of its parts are out, and when to try it again.
     progress: Option<(u64, usize, Instant)>,
 }
 
 /// Whatever happens once this has returned is announced.
-pub fn start(mut room: Room, shared: Arc<Shared>, name: String) -> Result<()> {
+pub fn start(room: Room, shared: Arc<Shared>, name: String, lease: Lease) -> Result<()> {
     let bridge = shared.powers.bridges.iter().find(|bridge| bridge.name == name).cloned();
-    let announced_through =
-        bridge.as_ref().map_or(Ok(0), |bridge| room.announced_through(bridge))?;
-    let (listener, inherited_through) = (room.listen()?, room.last_seq()?);
-    let mut lane =
-        Lane { room, shared, name, bridge, announced_through, inherited_through, progress: None };
+    let listener = room.listen()?;
+    let mut lane = Lane {
+        room,
+        shared,
+        name,
+        bridge,
+        lease,
+        term: None,
+        announced_through: 0,
+        inherited_through: 0,
+        progress: None,
+    };
+    if lane.lease.term().is_some() || !lane.room.is_leased(&runner::job(&lane.name))? {
+        lane.take_over()?;
+    }
     thread::spawn(move || {
         loop {
             if lane.step(&*listener).is_err() {
@@ -54,7 +67,20 @@ pub fn start(mut room: Room, shared: Arc<Shared>, name: String) -> Result<()> {
 }
 
 impl Lane {
+    fn take_over(&mut self) -> Result<()> {
+        let bridge = self.bridge.as_ref();
+        self.announced_through =
+            bridge.map_or(Ok(0), |bridge| self.room.announced_through(bridge))?;
+        (self.inherited_through, self.progress) = (self.room.last_seq()?, None);
+        Ok(())
+    }
+
     fn step(&mut self, listener: &dyn Listener) -> Result<()> {
+        let term = Some(self.lease.wait());
+        if term != self.term {
+            self.take_over()?;
+            self.term = term;
+        }
         if let Some(bridge) = &self.bridge {
             self.room.announce(bridge, &mut self.announced_through)?;
         }
@@ -63,6 +89,7 @@ impl Lane {
             self.progress.filter(|(seq, ..)| next.as_ref().is_some_and(|next| next.seq == *seq));
         let rest = self.progress.and_then(|(.., due)| due.checked_duration_since(Instant::now()));
         match next.filter(|_| rest.is_none()) {
+            Some(_) if self.lease.term() != term => Ok(()),
             Some(queued) => self.attempt(&queued),
             None => {
                 listener.wait(rest);
@@ -103,7 +130,7 @@ impl Lane {
         self.room.settle_errand(queued, slip, fate)
     }
 
-    /// `None` if the errand has been settled already.
+    /// `None` if the errand has been settled already, or is now another machine's.
     fn run(
         &mut self,
         queued: &Queued,
@@ -158,6 +185,9 @@ impl Lane {
                 text: &part.text,
                 mark: &part.mark,
             };
+            if self.lease.term() != self.term {
+                return Ok(None);
+            }
             if !(is_doubtful && service.has_posted(&post, queued.at)?) {
                 place = service.post(&post)?;
             }

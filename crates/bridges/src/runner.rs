@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use amr_room::{Result, Room, files::Lock};
+use amr_room::{Lease, Result, Room, files::Lock};
 use amr_secretary::{
     Powers,
     bridging::{Bridge, BridgeKind, lanes_of},
@@ -40,6 +40,11 @@ pub struct Bridges {
     /// For each bridge that has a route.
     doors: BTreeMap<String, Mutex<Intake>>,
     _running: Lock,
+}
+
+/// The name of the lease that a bridge runs under, so that one machine of a fleet runs it.
+pub fn job(bridge: &str) -> String {
+    format!("bridge {bridge}")
 }
 
 fn service_for(bridge: &Bridge) -> std::result::Result<Box<dyn Service>, String> {
@@ -76,34 +81,39 @@ impl Bridges {
         for gone in
             room.troubled_bridges()?.iter().filter(|name| !shared.services.contains_key(*name))
         {
-            room.report_bridge(gone, None)?;
+            if !room.is_leased(&job(gone))? {
+                room.report_bridge(gone, None)?;
+            }
+        }
+        // In a fleet, a lane that no bridge of ours has may be another machine's.
+        let mut lanes: BTreeMap<String, Lease> = BTreeMap::new();
+        if is_in_force && !room.is_shared() {
+            lanes.extend(room.lanes()?.into_iter().map(|lane| (lane, Lease::default())));
         }
         for bridge in &shared.powers.bridges {
-            let intake = || {
+            // A machine that lacks a bridge's secrets leaves it to one that has them.
+            let competes = shared.services[&bridge.name].is_ok() || !room.is_shared();
+            let lease = if competes { room.lease(&job(&bridge.name)) } else { Lease::default() };
+            let intake = |lease: Lease| {
                 Result::Ok(Intake {
                     room: room.reopen()?,
                     bridge: bridge.clone(),
                     shared: shared.clone(),
+                    lease,
                     partial_fault: None,
                 })
             };
             if bridge.webhook_secret_env.is_some() {
-                doors.insert(bridge.name.clone(), Mutex::new(intake()?));
+                doors.insert(bridge.name.clone(), Mutex::new(intake(Lease::default())?));
             }
-            let intake = intake()?;
+            let intake = intake(lease.clone())?;
             thread::spawn(move || listen(intake));
-        }
-        if is_in_force {
-            let mut lanes = room.lanes()?;
             let lanes_each = if shared.powers.automation.is_empty() { 1 } else { 3 };
-            lanes.extend(
-                shared.services.keys().flat_map(|name| lanes_of(name).into_iter().take(lanes_each)),
-            );
-            lanes.sort();
-            lanes.dedup();
-            lanes
-                .into_iter()
-                .try_for_each(|lane| outbox::start(room.reopen()?, shared.clone(), lane))?;
+            let own = lanes_of(&bridge.name).into_iter().take(lanes_each).filter(|_| competes);
+            lanes.extend(own.map(|lane| (lane, lease.clone())));
+        }
+        for (lane, lease) in lanes {
+            outbox::start(room.reopen()?, shared.clone(), lane, lease)?;
         }
         Ok(Self { shared, doors, _running: running })
     }
@@ -145,8 +155,12 @@ fn listen(mut intake: Intake) {
     let (shared, bridge) = (intake.shared.clone(), intake.bridge.clone());
     let service = match &shared.services[&bridge.name] {
         Ok(service) => service,
+        Err(_) if intake.room.is_leased(&job(&bridge.name)) == Ok(true) => {
+            return shared.health.stand_by(&bridge.name, true);
+        }
         Err(why) => return intake.report(Some(&Fault::Lasting(why.clone()))),
     };
+    intake.await_lease();
     let Some(pause) = service.pause() else {
         // A webhook bridge needs its secret for sending too.
         let only_sends = bridge.kind == BridgeKind::Webhook
@@ -159,8 +173,12 @@ fn listen(mut intake: Intake) {
     };
     let mut back_off = pause;
     loop {
+        intake.await_lease();
         let began = std::time::Instant::now();
         let listened = service.listen(&mut intake);
+        if intake.lease.term().is_none() {
+            continue;
+        }
         let fault = listened.clone().err().or(intake.partial_fault.take());
         intake.report(fault.as_ref());
         // A connection that has lasted starts with a clean slate.

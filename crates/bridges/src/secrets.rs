@@ -11,7 +11,7 @@ pub struct Secrets(Vec<String>);
 
 impl Secrets {
     pub fn of(bridges: &[Bridge]) -> Self {
-        let values = bridges.iter().flat_map(Bridge::variables).filter_map(|name| read(name).ok());
+        let values = variables(bridges).into_iter().filter_map(|name| read(&name).ok());
         let bare = values.map(|value| value.strip_prefix("whsec_").unwrap_or(&value).to_owned());
         let mut secrets: Vec<String> = bare.filter(|value| value.len() >= SHORTEST).collect();
         secrets.sort_by_key(|secret| Reverse(secret.len()));
@@ -21,6 +21,12 @@ impl Secrets {
     pub fn scrub(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
     }
+}
+
+/// The variables that hold secrets.
+pub fn variables(bridges: &[Bridge]) -> Vec<String> {
+    let named = bridges.iter().flat_map(Bridge::variables).map(ToString::to_string);
+    named.chain([amr_room::DATABASE_VARIABLE.to_owned()]).collect()
 }
 
 pub fn read(variable: &str) -> Result<String, String> {

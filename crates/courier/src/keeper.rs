@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use amr_room::{Reach, Result, Room, files::Lock};
+use amr_room::{Herald, Reach, Result, Room, files::Lock};
 use jiff::Timestamp;
 
 use crate::{ladder::Courier, program};
@@ -28,6 +28,9 @@ static WAKING: Mutex<()> = Mutex::new(());
 pub fn start(room: &Room) {
     offer(room, "clock.lock", keep_time);
     offer(room, COURIER_LOCK, |room| deliver(room, false));
+    if room.is_shared() {
+        offer(room, "roster.lock", keep_roster);
+    }
 }
 
 /// Lets a wake that is under way end, and starts no other. Call it before exiting, or a notice
@@ -78,6 +81,16 @@ fn offer(room: &Room, lock: &'static str, work: fn(Room) -> Result<()>) {
     });
 }
 
+fn keep_roster(mut room: Room) -> Result<()> {
+    let listener = room.listen()?;
+    let Some(mut herald) = Herald::new(&room, &*listener) else { return Ok(()) };
+    loop {
+        listener.wait(room.patiently(&*listener, |_| (), |room| herald.post(room))?);
+        thread::sleep(BREATH);
+    }
+}
+
+/// Every machine of a fleet does this. The first to find a deadline passed records it, and the rest find nothing due.
 fn keep_time(mut room: Room) -> Result<()> {
     let listener = room.listen()?;
     let mut mirrored = None;
@@ -88,7 +101,7 @@ fn keep_time(mut room: Room) -> Result<()> {
         if mirrored != seq && room.mirror().is_ok() {
             mirrored = seq;
         }
-        listener.wait(next.map(time_until));
+        listener.wait(next.map(|next| time_until(&room, next)));
         thread::sleep(BREATH);
     }
 }
@@ -105,16 +118,14 @@ fn deliver(mut room: Room, until_idle: bool) -> Result<()> {
             let _waking = WAKING.lock().unwrap_or_else(PoisonError::into_inner);
             next = next.into_iter().chain(courier.tend(&mut room, &seat)?).min();
         }
-        let is_worth_waiting = next.is_some_and(|next| time_until(next) < LONGEST_SLEEP);
+        let is_worth_waiting = next.is_some_and(|next| time_until(&room, next) < LONGEST_SLEEP);
         if until_idle && !is_worth_waiting {
             return room.mirror_changes();
         }
-        listener.wait(next.map(time_until));
+        listener.wait(next.map(|next| time_until(&room, next)));
     }
 }
 
-fn time_until(moment: Timestamp) -> Duration {
-    Duration::try_from(moment.duration_since(Timestamp::now()))
-        .unwrap_or_default()
-        .min(LONGEST_SLEEP)
+fn time_until(room: &Room, moment: Timestamp) -> Duration {
+    Duration::try_from(moment.duration_since(room.now())).unwrap_or_default().min(LONGEST_SLEEP)
 }

@@ -318,6 +318,12 @@ fn climb(
 pub fn wake_now(room: &mut Room, seat: &str, dry_run: bool) -> Result<Vec<Step>> {
     let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
     let (watch, settings) = (room.watch(seat)?, room.settings());
+    if let Some(machine) = &watch.elsewhere {
+        return Err(Refusal::new(
+            format!("{} is on {machine}, and only that machine's courier wakes it.", watch.seat),
+            "Send it mail, or run this there.",
+        ));
+    }
     let reach = Reach::of(&watch.seat, &watch.ide, &watch.window, &settings.powers);
     // So that a profile can be mended before it is enabled, or while a better route is ready.
     let is_desktop = |ide: &Profile| ide.has_gui() && ide.programs.is_empty();

@@ -3,13 +3,24 @@
 use std::{fs, path::Path};
 
 use amr_secretary::{Actor, Event, MeetingEvent, Record, Refusal};
-use amr_store::{Line, chain::Verifier, text};
+use amr_store::{Commit, Line, Writer, chain::Verifier, files, text};
 use serde::Serialize;
 
 use crate::{
     Place, Result, Room, index,
     ledger::{Ledger, each_line},
 };
+
+/// A file that marks the machine from which a room went into a database.
+pub const IMPORTED: &str = "imported";
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Imported {
+    #[serde(flatten)]
+    pub verified: Verified,
+    /// Where the room that it replaced is kept: a folder, or a name in the database.
+    pub replaced: Option<String>,
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Verified {
@@ -70,50 +81,73 @@ pub fn verify_file(path: &Path) -> Result<Verified> {
 
 /// Restores an exported log as the project's room: all of it, or nothing.
 ///
-/// With `replace` it goes into a new folder, and the old room's files stay where they are.
-pub fn import(place: &Place, path: &Path, replace: bool) -> Result<Verified> {
+/// With `replace` it starts a new log, and the old one is kept.
+pub fn import(place: &Place, path: &Path, replace: bool) -> Result<Imported> {
     let lines = text::lines(path)?;
+    if place.membership.is_some() {
+        return Room::create(place)?.import_into_database(lines, replace);
+    }
+    let old = place.existing().ok().flatten().filter(|_| replace);
     let in_place = if replace { None } else { Room::open(place)? };
     let is_new = in_place.is_none();
     let mut room = in_place.map_or_else(|| Room::at(place, place.unused_folder()), Ok)?;
     let folder = room.folder.clone();
-    let imported = room.append_all(lines).and_then(|verified| room.mirror().map(|()| verified));
+    let imported = room.store.write().and_then(|log| append_all(log, lines));
+    let imported = imported.and_then(|verified| room.mirror().map(|()| verified));
     drop(room);
     match imported {
         Ok(_) if is_new => place.adopt(&folder)?,
         Err(_) if is_new => drop(fs::remove_dir_all(&folder)),
         _ => {}
     }
-    imported
+    Ok(Imported { verified: imported?, replaced: old.map(|old| old.display().to_string()) })
 }
 
 impl Room {
-    /// Appends the lines that the room does not have yet. It must hold nothing else.
-    fn append_all(&mut self, lines: impl Iterator<Item = Result<String>>) -> Result<Verified> {
-        let differs = || {
-            Refusal::new(
-                "This project's room has a history of its own, which the file does not continue.",
-                "Import into another project, or add `--replace`; the old room's files are kept.",
-            )
+    fn import_into_database(
+        &mut self,
+        lines: impl Iterator<Item = Result<String>>,
+        replace: bool,
+    ) -> Result<Imported> {
+        let (log, replaced) = match self.fleet.as_ref().filter(|_| replace) {
+            Some(fleet) => fleet.store.rewrite().map(|(log, old)| (log, Some(old)))?,
+            None => (self.store.write()?, None),
         };
-        let log = self.store.write()?;
-        let mut replay = Replay::new();
-        for json in lines {
-            let (line, record) = replay.accept(&json?)?;
-            match log.after(line.seq - 1, 1)?.first() {
-                Some(ours) if ours.chain == line.chain => {}
-                Some(_) => return Err(differs()),
-                None => log.append(&line, &index::of(&record))?,
-            }
-        }
-        if !log.after(replay.ledger.state.seq, 1)?.is_empty() {
-            return Err(differs());
-        }
-        log.put_snapshot(&replay.ledger.to_json())?;
-        let verified = replay.finish_file()?;
+        let verified = append_all(log, lines)?;
+        files::replace(&self.folder.join(IMPORTED), b"")?;
+        self.mirror().map(|()| Imported { verified, replaced })
+    }
+}
 
-        log.commit()?;
-        Ok(verified)
+/// Appends the lines that the log does not have yet. It must hold nothing else.
+fn append_all(
+    log: Box<dyn Writer + '_>,
+    lines: impl Iterator<Item = Result<String>>,
+) -> Result<Verified> {
+    let (head, chain) = log.head()?;
+    let (mut replay, mut is_continued) = (Replay::new(), head == 0);
+    for json in lines {
+        let (line, record) = replay.accept(&json?)?;
+        if line.seq <= head {
+            is_continued = line.chain == chain;
+        } else if is_continued {
+            log.append(&line, &index::of(&record))?;
+        } else {
+            break;
+        }
+    }
+    if !is_continued {
+        return Err(Refusal::new(
+            "This project's room has a history of its own, which the file does not continue.",
+            "Import into another project, or add `--replace`; the old room is kept.",
+        ));
+    }
+    log.put_snapshot(&replay.ledger.to_json())?;
+    let verified = replay.finish_file()?;
+    match log.commit()? {
+        Commit::Done => Ok(verified),
+        // Importing the same file again changes nothing.
+        Commit::Unknown(outage) => Err(outage),
     }
 }
 

@@ -9,7 +9,10 @@ use std::{
 };
 
 use amr_ide::process::ProcessId;
-use amr_store::files::{self, Lock};
+use amr_store::{
+    Clock,
+    files::{self, Lock},
+};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -31,6 +34,8 @@ pub enum Presence {
 
 pub struct Attendance {
     folder: PathBuf,
+    /// Its times are compared with events', so they are by the same clock.
+    clock: Clock,
 }
 
 /// The IDE's own process.
@@ -92,6 +97,8 @@ pub struct Window {
     pub is_waiting: bool,
     /// A background hook or plugin stands ready to wake it.
     pub has_waiter: bool,
+    /// The seat is a token's.
+    pub dials_in: bool,
 }
 
 /// A connection's hold on its seat, until it is dropped.
@@ -111,8 +118,18 @@ impl Host {
 }
 
 impl Attendance {
-    pub fn new(room: &Path) -> Self {
-        Self { folder: room.join("attendance") }
+    pub fn new(room: &Path, clock: Clock) -> Self {
+        Self { folder: room.join("attendance"), clock }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// None if it never was.
+    fn touched_at(&self, path: &Path) -> Option<Timestamp> {
+        let at = Timestamp::try_from(fs::metadata(path).ok()?.modified().ok()?).ok()?;
+        (at.as_second() > 0).then(|| self.clock.translate(at))
     }
 
     /// Held while a seat is chosen and taken, so that two windows never choose the same one.
@@ -133,9 +150,13 @@ impl Attendance {
             .filter(move |path| path.extension().is_some_and(|end| end == extension))
     }
 
+    pub fn connection_locks(&self, seat: &str) -> impl Iterator<Item = PathBuf> + use<> {
+        self.files(seat, "lock").filter(|path| Lock::is_held(path))
+    }
+
     fn connections(&self, seat: &str) -> impl Iterator<Item = (PathBuf, Tenant)> + use<> {
-        let held = self.files(seat, "lock").filter(|path| Lock::is_held(path));
-        held.map(|path| (path.clone(), load(&path.with_extension("json")).unwrap_or_default()))
+        self.connection_locks(seat)
+            .map(|path| (path.clone(), load(&path.with_extension("json")).unwrap_or_default()))
     }
 
     /// The caller holds [`Self::lock`].
@@ -167,7 +188,7 @@ impl Attendance {
 
     /// When a connection last entered the seat, or left it of its own accord.
     pub fn came_or_went_at(&self, seat: &str) -> Option<Timestamp> {
-        Timestamp::try_from(fs::metadata(self.file(seat, "last.json")).ok()?.modified().ok()?).ok()
+        self.touched_at(&self.file(seat, "last.json"))
     }
 
     pub fn note_leaving(&self, seat: &str) {
@@ -226,11 +247,9 @@ impl Attendance {
 
     pub fn window(&self, seat: &str) -> Window {
         let mut connections: Vec<(PathBuf, Tenant)> = self.connections(seat).collect();
-        let called =
-            |path: &PathBuf| Timestamp::try_from(fs::metadata(path).ok()?.modified().ok()?).ok();
-        connections.sort_by_cached_key(|(path, tenant)| (!tenant.provisional, called(path)));
-        let called_at =
-            connections.last().and_then(|(path, _)| called(path)).filter(|at| at.as_second() > 0);
+        connections
+            .sort_by_cached_key(|(path, tenant)| (!tenant.provisional, self.touched_at(path)));
+        let called_at = connections.last().and_then(|(path, _)| self.touched_at(path));
         let is_waiting =
             connections.iter().any(|(path, _)| Lock::is_held(&path.with_extension("wait")));
         let hooked = self.hooked(seat);
@@ -248,9 +267,7 @@ impl Attendance {
             _ if connections.is_empty() => Presence::Offline,
             _ if is_waiting => Presence::Idle,
             Some(hooked) => hooked.presence,
-            None if called_at
-                .is_some_and(|at| Timestamp::now().duration_since(at) < WORKING_FOR) =>
-            {
+            None if called_at.is_some_and(|at| self.now().duration_since(at) < WORKING_FOR) => {
                 Presence::Working
             }
             None => Presence::Idle,
@@ -269,6 +286,7 @@ impl Attendance {
             hooked_at: hooked.as_ref().map(|hooked| hooked.at),
             active_at: called_at.max(hooked.and_then(|hooked| hooked.active_at)),
             is_waiting,
+            dials_in: false,
             has_waiter: Lock::is_held(&self.waiter_lock(seat, tenant.host.as_ref())),
             tenant,
         }

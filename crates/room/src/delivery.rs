@@ -7,14 +7,15 @@ use amr_secretary::{
 };
 use amr_store::Order;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Host, Mail, Presence, Result, Room, Window, attendance::Hooked, index, mail::MOST, room::View,
+    Host, Mail, Presence, Result, Room, Window, archive::IMPORTED, attendance::Hooked, index,
+    mail::MOST, room::View,
 };
 
 /// How a seat can be woken now.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reach {
     /// Best first.
     pub routes: Vec<Route>,
@@ -37,6 +38,8 @@ pub struct Watch {
     pub alert: Option<String>,
     /// The latest conversation held from this seat.
     pub last_conversation: Option<String>,
+    /// The name of its machine, if that is another one.
+    pub elsewhere: Option<String>,
 }
 
 impl Reach {
@@ -69,6 +72,8 @@ impl Reach {
         );
 
         let remedy = match profile.and_then(|profile| profile.no_route.as_deref()) {
+            _ if window.dials_in && is_online => "Tell it \"check the AMR room\".".to_owned(),
+            _ if window.dials_in => "Have its agent call /mcp with its token.".to_owned(),
             _ if !is_online => {
                 format!("Start {} in this project.", profile.map_or(ide, |profile| &profile.name))
             }
@@ -89,14 +94,17 @@ impl Reach {
 }
 
 impl Room {
-    /// The seats that have unread mail or a wake outstanding.
+    /// This machine's seats that have unread mail or a wake outstanding.
     pub fn seats_to_watch(&mut self) -> Result<Vec<String>> {
+        // Until a window takes it, an imported seat has no machine, and is the importer's to wake.
+        let has_the_unplaced = !self.is_shared() || self.folder.join(IMPORTED).exists();
         self.peek(|view| {
             let seats = view
                 .state
                 .seats
                 .iter()
-                .filter(|seat| seat.unread > 0 || seat.wakes.outstanding.is_some());
+                .filter(|seat| seat.unread > 0 || seat.wakes.outstanding.is_some())
+                .filter(|seat| view.is_here(seat) && (seat.machine.is_some() || has_the_unplaced));
             Ok(seats.map(|seat| seat.name.clone()).collect())
         })
     }
@@ -114,7 +122,7 @@ impl Room {
             } else {
                 is_news(index::unshown(&reader))?.then_some(Priority::Normal)
             };
-            let mut window = view.attendance.window(&seat.name);
+            let mut window = view.window(&seat.name);
             window.active_at = window.active_at.max(seat.acted_at);
             // What a hook printed just before the turn broke off may never have reached the model.
             let shown = view.attendance.hooked(&seat.name).and_then(|hooked| hooked.last_shown);
@@ -135,6 +143,7 @@ impl Room {
                 news,
                 alert: alert.map(|alert| alert.evidence.clone()),
                 last_conversation: seat.conversations.last().cloned(),
+                elsewhere: view.elsewhere(seat).map(|machine| machine.name.clone()),
             })
         })
     }

@@ -37,7 +37,7 @@ impl Room {
     pub fn hook(&mut self, call: &HookCall) -> Result<Option<Advice>> {
         let Some(seat) = self.seat_of_hook(&call.client)? else { return Ok(None) };
         let before = self.attendance.hooked(&seat).unwrap_or_default();
-        let mut hooked = observed(before.clone(), call);
+        let mut hooked = observed(before.clone(), call, self.attendance.now());
         if call.moment == Moment::End
             && call.client.tenant.host.as_ref().is_some_and(|host| host.is_shared)
         {
@@ -130,19 +130,20 @@ impl Room {
     pub fn await_wake(&mut self, client: &Client) -> Result<Option<String>> {
         let Some(seat) = self.seat_of_hook(client)? else { return Ok(None) };
         let route: Option<Route> = Profile::get(&client.ide).and_then(|profile| profile.wake);
-        let (listener, start, host) =
-            (self.listen()?, self.last_seq()?, client.tenant.host.as_ref());
+        let (listener, host) = (self.listen()?, client.tenant.host.as_ref());
+        let start = self.patiently(&*listener, |_| (), Self::last_seq)?;
         let Some(_only_waiter) = Lock::if_free(&self.attendance.waiter_lock(&seat, host)) else {
             return Ok(None);
         };
         self.store.ring();
         let mut was_online = false;
         loop {
-            let watch = self.watch(&seat)?;
+            let is_orphan = || Host::own_id(host).is_some_and(|id| !id.is_alive());
+            let look = |room: &mut Self| (!is_orphan()).then(|| room.watch(&seat)).transpose();
+            let Some(watch) = self.patiently(&*listener, |_| (), look)? else { return Ok(None) };
             let is_ours = watch.window.presence != Presence::Offline
                 && watch.window.tenant.host.as_ref() == host;
-            let has_closed =
-                was_online && !is_ours || Host::own_id(host).is_some_and(|id| !id.is_alive());
+            let has_closed = was_online && !is_ours;
             match watch
                 .wakes
                 .outstanding
@@ -158,9 +159,9 @@ impl Room {
 }
 
 /// What the hook's firing says of the seat.
-fn observed(mut hooked: Hooked, call: &HookCall) -> Hooked {
+fn observed(mut hooked: Hooked, call: &HookCall, now: Timestamp) -> Hooked {
     let tenant = &call.client.tenant;
-    hooked.at = Timestamp::now();
+    hooked.at = now;
     hooked.host.clone_from(&tenant.host);
     hooked.conversation = tenant.conversation.clone().or(hooked.conversation);
     hooked.presence = match call.moment {

@@ -146,6 +146,7 @@ pub fn of(record: &Record) -> Index {
         | Event::Flagged { .. }
         | Event::Muted { .. }
         | Event::SeatIdeChanged { .. }
+        | Event::SeatMoved { .. }
         | Event::ConversationSeated { .. }
         | Event::NoteAdded { .. }
         | Event::WakeAttempted { .. }
@@ -208,6 +209,7 @@ pub fn text_of(record: &Record) -> String {
         | Event::Flagged { .. }
         | Event::Muted { .. }
         | Event::SeatIdeChanged { .. }
+        | Event::SeatMoved { .. }
         | Event::ConversationSeated { .. }
         | Event::ErrandQueued { .. }
         | Event::ActionTaken { .. }

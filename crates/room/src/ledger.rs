@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Result, index};
 
 /// Raise this when [`State`] changes shape or meaning; older snapshots are then rebuilt.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 const SNAPSHOT_EVERY: u64 = 32;
 pub const BATCH: usize = 256;
 
@@ -28,9 +28,15 @@ impl Ledger {
     }
 
     pub fn catch_up(&mut self, log: &dyn Reader) -> Result<()> {
-        let is_far_behind =
-            self.state.seq == 0 || !log.after(self.state.seq + SNAPSHOT_EVERY, 1)?.is_empty();
-        if is_far_behind {
+        let (seq, chain) = log.head()?;
+        if seq == self.state.seq && chain == self.chain {
+            return Ok(());
+        }
+        // The log was replaced, or restored from a backup.
+        if !log.holds(self.state.seq, &self.chain)? {
+            *self = Self::empty();
+        }
+        if self.state.seq == 0 || seq > self.state.seq + SNAPSHOT_EVERY {
             let stored = log.snapshot()?.and_then(|json| serde_json::from_str::<Self>(&json).ok());
             match stored.filter(|stored| stored.version == VERSION) {
                 Some(stored) if stored.state.seq > self.state.seq => *self = stored,

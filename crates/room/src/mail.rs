@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Presence, Result, Room, index, room::View};
+use crate::{Result, Room, index, room::View};
 
 /// The most messages that one look at an inbox returns.
 pub const MOST: usize = 100;
@@ -109,10 +109,7 @@ impl Room {
     fn sent(&mut self, by: &Actor, id: &str, repeated: bool) -> Result<Sent> {
         self.peek(|view| {
             let (_, message) = view.message(by, id)?;
-            let is_offline = |to: &&Actor| {
-                to.seat()
-                    .is_some_and(|seat| view.attendance.window(seat).presence == Presence::Offline)
-            };
+            let is_offline = |to: &&Actor| to.seat().is_some_and(|seat| !view.is_online(seat));
             let offline = message.recipients.iter().filter(is_offline).cloned().collect();
             Ok(Sent {
                 id: message.id,

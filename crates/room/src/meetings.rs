@@ -5,7 +5,7 @@ use amr_store::files;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Minutes, Presence, Result, Room, Section, Status, badge, room::View, rulebook};
+use crate::{Minutes, Result, Room, Section, Status, badge, room::View, rulebook};
 
 /// What a meeting is to be about, and with whom.
 #[derive(Debug, Clone, Default)]
@@ -128,9 +128,7 @@ impl View<'_> {
     pub fn invited(&self, with: Vec<String>) -> Vec<String> {
         let everyone = self.state.seats.iter().map(|seat| seat.name.clone());
         match &with[..] {
-            [] => everyone
-                .filter(|seat| self.attendance.window(seat).presence != Presence::Offline)
-                .collect(),
+            [] => everyone.filter(|seat| self.is_online(seat)).collect(),
             [all] if all.trim().eq_ignore_ascii_case("all") => everyone.collect(),
             _ => with,
         }

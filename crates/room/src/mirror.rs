@@ -1,7 +1,7 @@
 //! `transcript.jsonl` and `state.json`: copies of the log for people and scripts.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, BufWriter, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
@@ -11,6 +11,7 @@ use amr_store::{
     Reader,
     files::{self, Lock, failed},
 };
+use jiff::Timestamp;
 
 use crate::{Result, Room, ledger::each_line};
 
@@ -48,6 +49,7 @@ impl Room {
             let sound = find(&mut file, &transcript, view.log)?;
             let was_wrong = file.metadata().map_err(&failed)?.len() > sound.bytes;
             if was_wrong {
+                keep_if_ahead(&mut file, &transcript, &sound)?;
                 file.set_len(sound.bytes).map_err(&failed)?;
             }
             file.seek(SeekFrom::Start(sound.bytes)).map_err(&failed)?;
@@ -67,6 +69,19 @@ impl Room {
         self.has_written = false;
         Ok(wrong_line)
     }
+}
+
+/// After a database is restored from a backup, the transcript may be all that is left of the
+/// events since. So whole lines are never cut without a copy.
+fn keep_if_ahead(file: &mut File, path: &Path, sound: &Sound) -> Result<()> {
+    let last = last_whole_line(file).map_err(failed("read", path))?;
+    if last.is_some_and(|(_, end)| end > sound.bytes) {
+        let name =
+            format!("transcript.before-{}.jsonl", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f"));
+        let copy = path.with_file_name(name);
+        fs::copy(path, &copy).map_err(failed("write", &copy))?;
+    }
+    Ok(())
 }
 
 /// The part of the transcript that can stay.

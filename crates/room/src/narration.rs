@@ -22,6 +22,7 @@ pub(crate) fn deed(record: &Record) -> String {
     let what = match &record.event {
         Event::SeatAdded { seat, ide } => format!("added the seat {seat} ({ide})"),
         Event::SeatIdeChanged { seat, ide } => format!("saw that {seat} is now {ide}"),
+        Event::SeatMoved { seat, machine } => format!("saw that {seat} is now on {}", machine.name),
         Event::ConversationSeated { seat, .. } => format!("seated a new conversation as {seat}"),
         Event::MessageSent(message) if message.options.is_some() => format!("asked {}", message.id),
         Event::MessageSent(Message { id, to, held: Some(hush), .. }) => {

@@ -11,7 +11,7 @@ use std::{
 use amr_secretary::Refusal;
 use amr_store::files::{self, Lock, failed};
 
-use crate::Result;
+use crate::{Result, membership::Membership};
 
 const ID_BYTES: usize = 8;
 
@@ -20,8 +20,10 @@ pub struct Place {
     /// The top of this checkout.
     pub project: PathBuf,
     marker: PathBuf,
-    home: PathBuf,
+    pub(crate) home: PathBuf,
     home_is_chosen: bool,
+    /// Present when the room is in a database.
+    pub(crate) membership: Option<Membership>,
 }
 
 struct Marker {
@@ -32,6 +34,11 @@ struct Marker {
 
 impl Place {
     pub fn of(folder: &Path) -> Result<Self> {
+        Self::on_this_machine(folder)?.with_membership()
+    }
+
+    /// The place of `folder`, with no regard to any database.
+    pub fn on_this_machine(folder: &Path) -> Result<Self> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         if let Some(home) = variable("AMR_HOME") {
             return Self::under(folder, Path::new(&home));
@@ -45,7 +52,7 @@ impl Place {
         let mut place = Self::under(folder, &data.join("amr"))?;
         place.home_is_chosen = variable("XDG_DATA_HOME").is_some();
         if let Ok(Some(Marker { id, home: Some(home) })) = place.read_marker()
-            && room_folder(&home, &id).is_dir()
+            && (room_folder(&home, &id).is_dir() || home.join("machine.json").is_file())
         {
             (place.home, place.home_is_chosen) = (home, true);
         }
@@ -62,7 +69,7 @@ impl Place {
         let found = folder.ancestors().find_map(|top| Some((top.to_owned(), marker_for(top)?)));
         let (project, marker) = found.unwrap_or_else(|| (folder.clone(), plain_marker(&folder)));
         let home = std::path::absolute(home).map_err(failed("open", home))?;
-        Ok(Self { project, marker, home, home_is_chosen: true })
+        Ok(Self { project, marker, home, home_is_chosen: true, membership: None })
     }
 
     /// A new project in `folder`, its room's data included, whatever project `folder` is in.
@@ -70,7 +77,13 @@ impl Place {
         let project = folder.join(name);
         files::create_private_dir(&project)?;
         let marker = plain_marker(&project);
-        Ok(Self { project, marker, home: folder.join("home"), home_is_chosen: true })
+        Ok(Self {
+            project,
+            marker,
+            home: folder.join("home"),
+            home_is_chosen: true,
+            membership: None,
+        })
     }
 
     /// The checkout that all worktrees come from.
@@ -101,23 +114,37 @@ impl Place {
 
     /// The room's folder, if there is a room.
     pub fn existing(&self) -> Result<Option<PathBuf>> {
-        let folder = self.read_marker()?.map(|marker| room_folder(&self.home, &marker.id));
+        if let Some(membership) = &self.membership {
+            return Ok(self.locate(membership, false)?.map(|key| room_folder(&self.home, &key)));
+        }
+        let folder = self.id()?.map(|id| room_folder(&self.home, &id));
         Ok(folder.filter(|folder| folder.is_dir()))
     }
 
     /// The room's folder, naming a new room first if there is none.
     pub(crate) fn ensure(&self) -> Result<PathBuf> {
-        if let Some(marker) = self.read_marker()? {
-            return Ok(room_folder(&self.home, &marker.id));
+        let key = match &self.membership {
+            Some(membership) => self.locate(membership, true)?,
+            None => None,
+        };
+        Ok(room_folder(&self.home, &key.map_or_else(|| self.ensure_id(), Ok)?))
+    }
+
+    /// What the marker holds.
+    pub(crate) fn id(&self) -> Result<Option<String>> {
+        Ok(self.read_marker()?.map(|marker| marker.id))
+    }
+
+    pub(crate) fn ensure_id(&self) -> Result<String> {
+        if let Some(id) = self.id()? {
+            return Ok(id);
         }
         files::create_private_dir(&self.home)?;
         let _one_creator = Lock::acquire(&self.home.join("create.lock"))?;
-        if let Some(marker) = self.read_marker()? {
-            return Ok(room_folder(&self.home, &marker.id));
+        if self.id()?.is_none() {
+            self.adopt(&self.unused_folder())?;
         }
-        let folder = self.unused_folder();
-        self.adopt(&folder)?;
-        Ok(folder)
+        Ok(self.id()?.unwrap_or_default())
     }
 
     pub(crate) fn unused_folder(&self) -> PathBuf {
@@ -155,7 +182,7 @@ impl Place {
     }
 }
 
-fn room_folder(home: &Path, id: &str) -> PathBuf {
+pub(crate) fn room_folder(home: &Path, id: &str) -> PathBuf {
     home.join("rooms").join(id)
 }
 

@@ -2,15 +2,24 @@
 
 use std::{
     borrow::Cow,
+    cell::OnceCell,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use amr_secretary::{Actor, Command, Meeting, Receipt, Record, Refusal, State, decide};
-use amr_store::{Line, Listener, Order, Reader, SqliteStore, Store};
+use amr_secretary::{Actor, Command, Machine, Meeting, Receipt, Record, Refusal, State, decide};
+use amr_store::{Commit, Line, Listener, Order, Posting, Reader, SqliteStore, Store};
 use jiff::Timestamp;
 
-use crate::{Place, Result, attendance::Attendance, badge, index, ledger::Ledger};
+use crate::{
+    Place, Result,
+    attendance::Attendance,
+    badge,
+    doubt::{self, Doubt},
+    fleet::Fleet,
+    index,
+    ledger::Ledger,
+};
 
 type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
@@ -22,6 +31,9 @@ pub struct Room {
     pub(crate) attendance: Attendance,
     /// Whether this handle has written since the derived files were last brought level.
     pub(crate) has_written: bool,
+    pub(crate) fleet: Option<Fleet>,
+    /// The present request's write, until the request has its answer.
+    pub(crate) unanswered: Option<Doubt>,
     clock: Clock,
 }
 
@@ -30,6 +42,9 @@ pub(crate) struct View<'a> {
     pub state: &'a State,
     pub log: &'a dyn Reader,
     pub attendance: &'a Attendance,
+    /// This one, if others share the room.
+    pub machine: Option<&'a Machine>,
+    pub postings: OnceCell<Vec<Posting>>,
 }
 
 impl Room {
@@ -44,13 +59,22 @@ impl Room {
 
     /// Opens the room in `folder`, even if the project has since moved on to another.
     pub fn at(place: &Place, folder: PathBuf) -> Result<Self> {
+        let fleet = Fleet::open(place, &folder)?;
+        let (store, clock): (Box<dyn Store>, _) = match &fleet {
+            Some(Fleet { store, .. }) => {
+                (Box::new(store.clone()), store.database().clock().clone())
+            }
+            None => (Box::new(SqliteStore::open(&folder)?), amr_store::Clock::default()),
+        };
         Ok(Self {
             place: place.clone(),
-            store: Box::new(SqliteStore::open(&folder)?),
+            store,
             ledger: Ledger::empty(),
-            attendance: Attendance::new(&folder),
+            attendance: Attendance::new(&folder, clock.clone()),
             has_written: false,
-            clock: Arc::new(Timestamp::now),
+            fleet,
+            unanswered: None,
+            clock: Arc::new(move || clock.now()),
             folder,
         })
     }
@@ -109,14 +133,31 @@ impl Room {
     ) -> Result<(Result<Receipt>, T)> {
         let log = self.store.write()?;
         self.ledger.catch_up(&*log)?;
-        let view = View { state: &self.ledger.state, log: &*log, attendance: &self.attendance };
+        let view = View::new(&self.ledger, &*log, &self.attendance, &self.fleet);
         let (command, prepared) = prepare(&view)?;
+        let request = self.fleet.as_ref().and_then(|_| doubt::fingerprint(by, &command));
+        if let Some(request) = &request
+            && let Some(earlier) = Doubt::resolve(&self.folder, request, &*log)?
+        {
+            return Ok((Ok(self.unanswered.insert(earlier).receipt()), prepared));
+        }
+        // Mail that may have been marked is handed over all the same: better twice than never.
+        let hands_over = matches!(command, Command::ReadMail { .. } | Command::ShowMail { .. });
         let decision = decide(view.state, by, command, to_the_millisecond((self.clock)()));
-        if !decision.records.is_empty() {
-            let next = self.ledger.append(&*log, &decision.records, decision.state)?;
-            log.commit()?;
-            self.ledger = next;
-            self.has_written = true;
+        if decision.records.is_empty() {
+            return Ok((decision.result, prepared));
+        }
+        let next = self.ledger.append(&*log, &decision.records, decision.state)?;
+        let write = request.zip(decision.result.as_ref().ok());
+        let write = write.map(|(request, receipt)| Doubt::new(request, &next, receipt));
+        match (log.commit()?, write) {
+            (Commit::Done, write) => {
+                (self.ledger, self.has_written) = (next, true);
+                self.unanswered = write.or(self.unanswered.take());
+            }
+            (Commit::Unknown(_), _) if hands_over => {}
+            (Commit::Unknown(outage), Some(write)) => return Err(write.keep(&self.folder, outage)),
+            (Commit::Unknown(outage), None) => return Err(outage),
         }
         Ok((decision.result, prepared))
     }
@@ -131,15 +172,17 @@ impl Room {
     pub(crate) fn peek<T>(&mut self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
         let log = self.store.read()?;
         self.ledger.catch_up(&*log)?;
-        look(&View { state: &self.ledger.state, log: &*log, attendance: &self.attendance })
+        look(&View::new(&self.ledger, &*log, &self.attendance, &self.fleet))
     }
 
     /// Acts on every deadline that has passed, and gives the next one.
     pub fn keep_time(&mut self) -> Result<Option<Timestamp>> {
-        let now = self.now();
-        let is_due = self.peek(|view| {
+        let clock = self.clock.clone();
+        // The time is taken within the transaction, which is what sets a database's clock.
+        let (now, is_due) = self.peek(|view| {
+            let now = to_the_millisecond(clock());
             let tick = || decide(view.state, &Actor::Secretary, Command::Tick, now);
-            Ok(!view.state.meetings.is_empty() && !tick().records.is_empty())
+            Ok((now, !view.state.meetings.is_empty() && !tick().records.is_empty()))
         })?;
         if is_due {
             self.run(&Actor::Secretary, Command::Tick)?;
@@ -153,6 +196,16 @@ fn to_the_millisecond(time: Timestamp) -> Timestamp {
 }
 
 impl<'a> View<'a> {
+    fn new(
+        ledger: &'a Ledger,
+        log: &'a dyn Reader,
+        attendance: &'a Attendance,
+        fleet: &'a Option<Fleet>,
+    ) -> Self {
+        let machine = fleet.as_ref().map(|fleet| &fleet.machine);
+        Self { state: &ledger.state, log, attendance, machine, postings: OnceCell::new() }
+    }
+
     pub fn record(&self, seq: u64) -> Result<Option<Record>> {
         let lines = self.log.after(seq.saturating_sub(1), 1)?;
         lines.first().filter(|line| line.seq == seq).map(Line::record).transpose()

@@ -41,14 +41,15 @@ impl Room {
                 || !held.tenant.provisional
                     && held.tenant.conversation == tenant.conversation
                     && held.is_in_place()
+                    && !self.has_moved_away(&held.seat)
         };
         if let Some(held) = tenancy.take_if(is_current) {
             return Ok(tenancy.insert(held));
         }
         let _seating = self.attendance.lock()?;
         let previous = tenancy.take().filter(Tenancy::is_in_place).map(|held| held.seat.clone());
-        let seat = self.peek(|view| view.seat_for_server(client, previous.as_deref()))?;
-        self.record_seat(&seat, client)?;
+        let seat =
+            self.record_seat(client, |view| view.seat_for_server(client, previous.as_deref()))?;
         if let Some(previous) = previous.filter(|previous| *previous != seat) {
             self.attendance.displace(&seat, &previous);
         }
@@ -57,11 +58,19 @@ impl Room {
         Ok(tenancy.insert(entered))
     }
 
-    pub fn leave_seat(&self, tenancy: Option<Tenancy>) {
+    /// Whether another machine has taken the seat, as far as this handle has heard.
+    fn has_moved_away(&self, seat: &str) -> bool {
+        let theirs = self.ledger.state.seat(seat).and_then(|seat| seat.machine.as_ref());
+        self.fleet.as_ref().zip(theirs).is_some_and(|(fleet, theirs)| fleet.machine.id != theirs.id)
+    }
+
+    pub fn leave_seat(&mut self, tenancy: Option<Tenancy>) {
         let seat = tenancy.map(|held| held.seat.clone());
         if let Some(seat) = seat.filter(|seat| self.attendance.tenants(seat).is_empty()) {
             self.attendance.forget_hooks(&seat);
             self.attendance.note_leaving(&seat);
+            // This may be the machine's last process.
+            let _ = self.post_roster();
         }
         self.store.ring();
     }
@@ -72,7 +81,7 @@ impl Room {
         if let Some(seat) = known.filter(|seat| {
             self.attendance.hooked(seat).is_some_and(|hooked| hooked.host == client.tenant.host)
         }) {
-            return self.record_seat(&seat, client).map(|()| Some(seat));
+            return self.record_seat(client, |_| Ok(seat.clone())).map(Some);
         }
         let _seating = self.attendance.lock()?;
         self.seat_window(client)
@@ -80,15 +89,17 @@ impl Room {
 
     /// The caller holds the seating lock.
     pub(crate) fn seat_window(&mut self, client: &Client) -> Result<Option<String>> {
-        let seat = self.peek(|view| {
-            Ok(view.known_seat_of_hook(client).or_else(|| view.free_seat_for_hook(client)))
-        })?;
-        seat.map(|seat| self.claim(&seat, client).map(|()| seat)).transpose()
+        let choose = |view: &View<'_>| {
+            view.known_seat_of_hook(client).or_else(|| view.free_seat_for_hook(client))
+        };
+        let Some(first) = self.peek(|view| Ok(choose(view)))? else { return Ok(None) };
+        let seat =
+            self.record_seat(client, |view| Ok(choose(view).unwrap_or_else(|| first.clone())))?;
+        self.claim(&seat, client).map(|()| Some(seat))
     }
 
     /// Keeps other windows out of the seat until this one's server arrives in it.
     fn claim(&mut self, seat: &str, client: &Client) -> Result<()> {
-        self.record_seat(seat, client)?;
         self.attendance.remember(seat, &client.tenant)?;
         let Tenant { host, conversation, .. } = client.tenant.clone();
         let earlier = self.attendance.hooked(seat).filter(|hooked| hooked.host == host);
@@ -96,18 +107,30 @@ impl Room {
             .set_hooked(seat, &Hooked { host, conversation, ..earlier.unwrap_or_default() })
     }
 
-    fn record_seat(&mut self, name: &str, client: &Client) -> Result<()> {
+    /// The seating lock is this machine's alone, so a choice that changes anything is made again
+    /// within the transaction that records it.
+    fn record_seat(
+        &mut self,
+        client: &Client,
+        choose: impl Fn(&View<'_>) -> Result<String>,
+    ) -> Result<String> {
         let (ide, conversation) = (client.ide.clone(), client.tenant.conversation.clone());
-        let is_recorded = |seat: &Seat| {
-            seat.ide == ide && conversation.iter().all(|id| seat.conversations.contains(id))
-        };
-        if !self.ledger.state.seat(name).is_some_and(is_recorded) {
-            self.run(
-                &Actor::Secretary,
-                Command::Seat { name: name.to_owned(), ide, conversation },
-            )?;
+        let recorded = self.peek(|view| {
+            let is_recorded = |seat: &&Seat| {
+                seat.ide == ide
+                    && conversation.iter().all(|id| seat.conversations.contains(id))
+                    && view.machine.is_none_or(|ours| seat.machine.as_ref() == Some(ours))
+            };
+            Ok(view.state.seat(&choose(view)?).filter(is_recorded).map(|seat| seat.name.clone()))
+        })?;
+        if let Some(seat) = recorded {
+            return Ok(seat);
         }
-        Ok(())
+        let (receipt, ()) = self.act(&Actor::Secretary, |view| {
+            let (name, machine) = (choose(view)?, view.machine.cloned());
+            Ok((Command::Seat { name, ide, conversation, machine }, ()))
+        })?;
+        Ok(receipt.id)
     }
 
     /// Gives the IDE a seat if it has none, and names it.
@@ -123,13 +146,14 @@ impl Room {
                 .map(|seat| seat.name.clone())
                 .find(|name| !taken.contains(name));
             let name = existing.unwrap_or_else(|| view.new_seat_name(ide));
-            Ok((Command::Seat { name, ide: ide.to_owned(), conversation: None }, ()))
+            let (ide, machine) = (ide.to_owned(), view.machine.cloned());
+            Ok((Command::Seat { name, ide, conversation: None, machine }, ()))
         })?;
         Ok(receipt.id)
     }
 
     pub fn has_seat_for(&mut self, ide: &str) -> Result<bool> {
-        self.peek(|view| Ok(view.state.seats.iter().any(|seat| seat.ide == ide)))
+        self.peek(|view| Ok(view.seats_of(ide).next().is_some()))
     }
 }
 
@@ -149,10 +173,11 @@ impl View<'_> {
             self.attendance.tenants(seat).iter().all(is_ours)
                 && claim.is_none_or(|claim| claim.conversation == *conversation)
         };
+        let is_here = |seat: &&str| self.state.seat(seat).is_some_and(|seat| self.is_here(seat));
         let chosen = self
             .seat_hosted_with(client)
             .or_else(|| self.seat_in_conversation(client).filter(is_not_anothers))
-            .or_else(|| previous.filter(is_not_anothers))
+            .or_else(|| previous.filter(is_not_anothers).filter(is_here))
             .or_else(|| self.seat_under_same_daemon(client).filter(|_| client.tenant.provisional))
             .or_else(|| {
                 Some(&self.seats_named_after(&client.ide).find(|seat| self.is_vacant(seat))?.name)
@@ -227,7 +252,7 @@ impl View<'_> {
     fn seat_hosted_with(&self, client: &Client) -> Option<&str> {
         let id = Some(Host::own_id(client.tenant.host.as_ref())?);
         let is_same = |host: Option<Host>| Host::own_id(host.as_ref()) == id;
-        let seats = || self.state.seats.iter().filter(|seat| seat.ide == client.ide);
+        let seats = || self.seats_of(&client.ide);
         let served = seats().find(|seat| {
             self.attendance.tenants(&seat.name).into_iter().any(|tenant| is_same(tenant.host))
         });
@@ -251,14 +276,7 @@ impl View<'_> {
 
     fn seat_in_conversation(&self, client: &Client) -> Option<&str> {
         let id = client.tenant.conversation.as_ref()?;
-        Some(
-            &self
-                .state
-                .seats
-                .iter()
-                .find(|seat| seat.ide == client.ide && seat.conversations.contains(id))?
-                .name,
-        )
+        Some(&self.seats_of(&client.ide).find(|seat| seat.conversations.contains(id))?.name)
     }
 
     fn is_vacant(&self, seat: &Seat) -> bool {
@@ -269,7 +287,12 @@ impl View<'_> {
 
     fn seats_of<'s>(&'s self, ide: &str) -> impl Iterator<Item = &'s Seat> + use<'s> {
         let ide = ide.to_owned();
-        self.state.seats.iter().filter(move |seat| seat.ide == ide)
+        self.state.seats.iter().filter(move |seat| seat.ide == ide && self.is_for_windows(seat))
+    }
+
+    /// Another machine's seat, or a token's, goes only to a window that asks for it by name.
+    pub fn is_for_windows(&self, seat: &Seat) -> bool {
+        self.is_here(seat) && !self.state.dials_in(&seat.name)
     }
 
     fn seat_asked_for<'c>(&self, client: &'c Client) -> Option<&'c String> {
@@ -293,6 +316,16 @@ impl View<'_> {
                 Err(Refusal::new(
                     format!("The seat {name} is taken by {}, and this is {ide}.", seat.ide),
                     "Start this IDE with another `--seat` or AMR_SEAT, or with none.",
+                ))
+            }
+            Some(seat)
+                if let Some(machine) = self.elsewhere(seat)
+                    && self.is_online(&name)
+                    && !self.state.dials_in(&name) =>
+            {
+                Err(Refusal::new(
+                    format!("The seat {name} is taken on {}.", machine.name),
+                    "Close it there, or start this IDE with another `--seat` or AMR_SEAT, or with none.",
                 ))
             }
             _ => Ok(name),

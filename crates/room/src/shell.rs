@@ -32,7 +32,7 @@ impl View<'_> {
                 "To send mail from it, use POST /inject with a token.",
             ));
         }
-        let seats = || self.state.seats.iter();
+        let seats = || self.state.seats.iter().filter(|seat| self.is_for_windows(seat));
         let in_conversation = |seat: &&Seat| {
             let name =
                 Profile::get(&seat.ide).and_then(|ide| ide.shell_conversation_env.as_deref());

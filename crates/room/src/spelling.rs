@@ -2,9 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use amr_secretary::limits;
+use amr_secretary::{Refusal, limits, words::quoted};
 
-use crate::Place;
+use crate::{Place, Result};
 
 impl Place {
     /// As `teamwork::paths` takes them, each once.
@@ -57,6 +57,20 @@ impl Place {
             path.strip_prefix(&checkout).unwrap_or(&path).to_string_lossy().replace('\\', "/");
         (if name.is_empty() { ".".to_owned() } else { name }, path)
     }
+}
+
+/// For a seat that has no business with this machine's files: spelling a path tells what is there.
+pub(crate) fn require_inside(given: &str) -> Result<()> {
+    let path = given.trim().trim_matches(['"', '\'', '`']);
+    let leaves = path.starts_with(['/', '\\', '~'])
+        || path.contains(':')
+        || path.split(['/', '\\']).any(|part| part == "..");
+    if leaves {
+        let cause =
+            format!("The room is on another machine, where {} means nothing.", quoted(given));
+        return Err(Refusal::new(cause, "Give each path from the project's top, as in src/db/."));
+    }
+    Ok(())
 }
 
 /// With its links followed, as far as it exists.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Presence, Reach, Result, Room, TaskView, room::View};
+use crate::{Presence, Reach, Result, Room, TaskView, room::View, roster::Standing};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Status {
@@ -33,6 +33,15 @@ pub struct SeatView {
     /// Absent only from `state.json`, which holds what the log alone gives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub presence: Option<Presence>,
+    /// Where it is, in a room that several machines share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    /// Present when that is another machine than this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
+    /// Present when the seat is a token's, and so held over HTTP.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub http: bool,
     pub unread: usize,
     pub duties: Vec<Duty>,
     /// The courier's latest attempt.
@@ -97,6 +106,15 @@ pub struct AlertView {
 }
 
 impl SeatView {
+    /// Such as `on desk`, `over HTTP` or `over HTTP to desk`; none for a window on the only machine.
+    pub fn whereabouts(&self) -> Option<String> {
+        match (&self.machine, self.http) {
+            (Some(machine), true) => Some(format!("over HTTP to {machine}")),
+            (Some(machine), false) => Some(format!("on {machine}")),
+            (None, http) => http.then(|| "over HTTP".to_owned()),
+        }
+    }
+
     /// The seat's best route, or what to do for want of one.
     pub fn route_or_remedy(&self) -> String {
         match self.reach.as_ref().map(|reach| (reach.routes.first(), &reach.remedy)) {
@@ -184,6 +202,9 @@ impl View<'_> {
             name: seat.name.clone(),
             ide: seat.ide.clone(),
             presence: None,
+            machine: None,
+            elsewhere: false,
+            http: self.state.dials_in(&seat.name),
             wake: seat.wakes.last.clone(),
             reach: None,
             hold: None,
@@ -194,10 +215,11 @@ impl View<'_> {
     }
 
     pub fn seat_as_connected(&self, seat: &Seat, powers: &Powers) -> SeatView {
-        let window = self.attendance.window(&seat.name);
-        let reach = Reach::of(&seat.name, &seat.ide, &window, powers);
+        let Standing { presence, reach, .. } = self.standing(seat, powers);
         let view = SeatView {
-            presence: Some(window.presence),
+            presence: Some(presence),
+            machine: self.machine.and(seat.machine.as_ref()).map(|machine| machine.name.clone()),
+            elsewhere: !self.is_here(seat),
             reach: Some(reach.clone()),
             ..self.seat(seat)
         };
@@ -206,7 +228,7 @@ impl View<'_> {
             .alerts
             .iter()
             .find(|alert| alert.cause == Cause::NoWake { seat: seat.name.clone() });
-        let hold = match (window.presence, reach.remedy) {
+        let hold = match (presence, reach.remedy) {
             (Presence::Offline, Some(remedy)) => Some(format!("It is offline. {remedy}")),
             (Presence::Blocked, _) => Some("It is asking you something in its own window.".into()),
             _ if seat.unread == 0 => None,

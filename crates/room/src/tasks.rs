@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Presence, Result, Room, index, room::View};
+use crate::{Presence, Result, Room, index, room::View, spelling};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -56,6 +56,9 @@ impl Room {
     pub fn chore(&mut self, by: &Actor, mut chore: Chore, folder: &Path) -> Result<Receipt> {
         if let Chore::Add(NewTask { paths, .. }) | Chore::Claim { paths, .. } = &mut chore {
             amr_secretary::teamwork::paths::check(paths)?;
+            if by.seat().is_some_and(|seat| self.ledger.state.dials_in(seat)) {
+                paths.iter().try_for_each(|path| spelling::require_inside(path))?;
+            }
             *paths = self.place.spell_claims(paths, folder);
         }
         self.keep_time()?;
@@ -104,19 +107,15 @@ fn holders(state: &State) -> impl Iterator<Item = &str> {
 
 impl View<'_> {
     fn lapses_at(&self, seat: &str, detectors: &Detectors) -> Timestamp {
-        let window = self.attendance.window(seat);
-        let signs = [
-            self.state.seat(seat).and_then(|seat| seat.acted_at),
-            window.active_at,
-            window.hooked_at,
-            self.attendance.came_or_went_at(seat),
-        ];
-        let patience = if window.presence == Presence::Offline {
-            detectors.offline_for
-        } else {
-            detectors.silent_for
+        let Some(seat) = self.state.seat(seat) else { return Timestamp::default() };
+        // A machine that is cut off may well be working on, so its last word stands.
+        let standing =
+            self.posted(seat).unwrap_or_else(|| self.standing(seat, &Default::default()));
+        let patience = match standing.presence {
+            Presence::Offline => detectors.offline_for,
+            _ => detectors.silent_for,
         };
-        patience.after(signs.into_iter().flatten().max().unwrap_or_default())
+        patience.after(standing.last_sign.max(seat.acted_at).unwrap_or_default())
     }
 
     pub fn task_view(&self, task: &Task) -> TaskView {

@@ -1,16 +1,18 @@
 //! Tokens for programs outside the room. Only their hashes are stored.
 
-use amr_secretary::{Actor, Command, Token, words};
+use amr_secretary::{Actor, Command, Scope, Token, words};
 use amr_store::files;
 
 use crate::{Result, Room};
 
 impl Room {
     /// Gives the token's name and, this once, the token.
-    pub fn add_token(&mut self, by: &Actor, name: &str) -> Result<(String, String)> {
+    pub fn add_token(&mut self, by: &Actor, name: &str, scope: Scope) -> Result<(String, String)> {
         let token = format!("amr_{}", files::random_hex(32));
-        let receipt =
-            self.run(by, Command::AddToken { name: name.to_owned(), hash: words::hash(&token) })?;
+        let receipt = self.run(
+            by,
+            Command::AddToken { name: name.to_owned(), scope, hash: words::hash(&token) },
+        )?;
         Ok((receipt.id, token))
     }
 
@@ -23,12 +25,21 @@ impl Room {
         self.peek(|view| Ok(view.state.tokens.clone()))
     }
 
-    /// Who presents this token, if it is good.
-    pub fn bearer(&mut self, token: &str) -> Result<Option<Actor>> {
+    /// Who presents this token, if it is good for that.
+    pub fn bearer(&mut self, token: &str, scope: Scope) -> Result<Option<Actor>> {
         let hash = words::hash(token);
         self.peek(|view| {
-            let known = view.state.tokens.iter().find(|known| known.hash == hash);
-            Ok(known.map(|known| Actor::Outside(format!("outside:{}", known.name))))
+            let known =
+                view.state.tokens.iter().find(|known| known.hash == hash && known.scope == scope);
+            Ok(known.map(|known| match scope {
+                Scope::Inject => Actor::Outside(format!("outside:{}", known.name)),
+                Scope::Seat => Actor::Seat(known.name.clone()),
+            }))
         })
+    }
+
+    /// The IDE that the seat was when last heard from.
+    pub fn ide_of(&self, seat: &str) -> Option<&str> {
+        Some(&self.ledger.state.seat(seat)?.ide)
     }
 }

@@ -2,7 +2,7 @@
 //! (the message being answered, a random value) is looked up by the caller and handed in.
 
 use crate::{
-    Actor, Attachment, Passage, Period, Priority, Refusal, Route, WakeResult,
+    Actor, Attachment, Machine, Passage, Period, Priority, Refusal, Route, Scope, WakeResult,
     bridging::{Origin, Traffic},
     rules::{Collect, Rules},
     teamwork::Detectors,
@@ -17,6 +17,8 @@ pub enum Command {
         name: String,
         ide: String,
         conversation: Option<String>,
+        /// Where it is, in a room that several machines share.
+        machine: Option<Machine>,
     },
     Send(Letter, Detectors),
     Chore(Chore, Detectors),
@@ -62,6 +64,7 @@ pub enum Command {
     },
     AddToken {
         name: String,
+        scope: Scope,
         hash: String,
     },
     RevokeToken {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Alert, Choice, Ending, Entry, Outcome, Participant, Route, Scope, WakeResult,
+    Alert, Choice, Ending, Entry, Machine, Outcome, Participant, Route, Scope, WakeResult,
     bridging::{Errand, Origin, Settles, Slip},
     rules::{Collect, Rules, keywords},
     teamwork::{Flag, Hush, TaskEvent, Traits},
@@ -42,6 +42,11 @@ pub enum Event {
     SeatIdeChanged {
         seat: String,
         ide: String,
+    },
+    /// From now on this machine's courier wakes the seat, and its windows get it.
+    SeatMoved {
+        seat: String,
+        machine: Machine,
     },
     ConversationSeated {
         seat: String,

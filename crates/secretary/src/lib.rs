@@ -8,6 +8,7 @@ pub mod bridging;
 mod command;
 mod decide;
 mod event;
+mod exposure;
 pub mod language;
 pub mod limits;
 mod meeting;
@@ -29,6 +30,7 @@ pub use decide::{Decision, decide};
 pub use event::{
     Action, Actor, Attachment, Event, MeetingEvent, Message, Passage, Priority, Record,
 };
+pub use exposure::Exposure;
 pub use meeting::{
     Approval, Ballot, Choice, Duty, Ending, Entry, Item, ItemKind, Meeting, Outcome, Participant,
     Run, Tally, Verdict, item_text, question_text,
@@ -36,6 +38,6 @@ pub use meeting::{
 pub use period::Period;
 pub use refusal::Refusal;
 pub use settings::{Gui, GuiBackend, Powers, Settings};
-pub use state::{Question, Scope, Seat, State, Token};
+pub use state::{Machine, Question, Scope, Seat, State, Token};
 pub use wake::{Attempt, Route, WakeResult, Wakes};
 pub use yaml::Mistake;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Period, State,
+    Exposure, Period, State,
     bridging::{Bridge, Commands, Rule},
     rules::keywords,
     teamwork::Detectors,
@@ -20,7 +20,15 @@ const FILE: Shape = Shape {
 const ORCHESTRATOR: Shape = Shape {
     what: "`orchestrator`",
     example: "webhook_port: 8787",
-    keys: &["webhook_port", "requests_per_minute"],
+    keys: &[
+        "webhook_port",
+        "requests_per_minute",
+        "bind",
+        "public_url",
+        "tls_cert",
+        "tls_key",
+        "behind_proxy",
+    ],
 };
 const COURIER: Shape = Shape {
     what: "`courier`",
@@ -65,6 +73,7 @@ pub struct Settings {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Powers {
     pub webhook_port: Option<u16>,
+    pub exposure: Exposure,
     /// By seat: a program and its arguments.
     pub commands: BTreeMap<String, Vec<String>>,
     /// Seats whose conversation may be resumed headless.
@@ -114,6 +123,7 @@ impl Settings {
         if let Some(fields) = file.read("orchestrator", |node| node.fields(&ORCHESTRATOR))? {
             let port = fields.read("webhook_port", |node| node.number(0, u16::MAX.into()))?;
             settings.powers.webhook_port = port.map(|port| port as u16);
+            settings.powers.exposure = Exposure::read(&fields)?;
             fields.set("requests_per_minute", &mut settings.requests_per_minute, |node| {
                 node.number(1, 1_000_000)
             })?;
@@ -164,9 +174,16 @@ impl Powers {
 
     /// Each power in a sentence, for the Director to judge.
     pub fn describe(&self) -> Vec<String> {
-        let port = self
-            .webhook_port
-            .map(|port| format!("Listen on 127.0.0.1:{port} for POST /inject and webhooks."));
+        let port = self.webhook_port.map(|port| {
+            let socket = std::net::SocketAddr::new(self.exposure.address(), port);
+            let name = self.exposure.public_url.as_ref().map(|url| format!(", as {url},"));
+            let is_bare = !socket.ip().is_loopback() && self.exposure.tls.is_none();
+            format!(
+                "Listen on {socket}{} for POST /inject, webhooks and seats with a token.{}",
+                name.unwrap_or_default(),
+                if is_bare { " It encrypts nothing itself." } else { "" }
+            )
+        });
         let commands =
             self.commands.iter().map(|(seat, words)| format!("Run {words:?} to wake {seat}."));
         let resumed = self

@@ -42,9 +42,18 @@ pub struct Seat {
     pub wakes: Wakes,
     /// When it last did something that is on record.
     pub acted_at: Option<Timestamp>,
+    pub machine: Option<Machine>,
 }
 
-keywords!(Scope { Inject = "inject" });
+/// One account's AMR on one computer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Machine {
+    /// Random, since two may have the same name.
+    pub id: String,
+    pub name: String,
+}
+
+keywords!(Scope { Inject = "inject", Seat = "seat" });
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Token {
@@ -78,7 +87,13 @@ impl State {
                 unread: 0,
                 wakes: Wakes::default(),
                 acted_at: None,
+                machine: None,
             }),
+            Event::SeatMoved { seat, machine } => {
+                if let Some(seat) = self.seat_mut(seat) {
+                    seat.machine = Some(machine.clone());
+                }
+            }
             Event::SeatIdeChanged { seat, ide } => {
                 if let Some(seat) = self.seat_mut(seat) {
                     seat.ide.clone_from(ide);
@@ -126,6 +141,11 @@ impl State {
             Event::AlertCleared { id } => self.alerts.retain(|alert| alert.id != *id),
             Event::Meeting { meeting, event } => self.apply_to_meeting(record, meeting, event),
         }
+    }
+
+    /// Whether the seat is a token's, and so held over HTTP.
+    pub fn dials_in(&self, seat: &str) -> bool {
+        self.tokens.iter().any(|token| token.scope == Scope::Seat && token.name == seat)
     }
 
     fn deliver(&mut self, record: &Record, message: &Message) {

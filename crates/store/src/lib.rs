@@ -4,16 +4,21 @@
 //! their words, holds one snapshot, and says when something has changed.
 
 pub mod chain;
+mod clock;
 pub mod files;
+pub mod postgres;
 mod signal;
 mod sqlite;
 pub mod text;
+pub mod tls;
+mod words;
 
 use std::time::Duration;
 
 use amr_secretary::Refusal;
 
 pub use chain::Line;
+pub use clock::Clock;
 pub use sqlite::SqliteStore;
 
 /// The version of the stored format: the database's tables and the events in them.
@@ -36,8 +41,17 @@ pub trait Store: Send {
 }
 
 pub trait Reader {
+    /// The last line's `seq` and hash; 0 and nothing if there is none.
+    fn head(&self) -> Result<(u64, String)>;
+
     /// Up to `limit` lines after `seq`, in order.
     fn after(&self, seq: u64, limit: usize) -> Result<Vec<Line>>;
+
+    /// Whether the line at `seq` has this hash, and so all before it is as it was.
+    fn holds(&self, seq: u64, chain: &str) -> Result<bool> {
+        let lines = self.after(seq.saturating_sub(1), 1)?;
+        Ok(seq == 0 || lines.first().is_some_and(|line| line.chain == chain))
+    }
 
     fn tagged(&self, tag: &str, order: Order, limit: usize) -> Result<Vec<Line>>;
 
@@ -50,6 +64,11 @@ pub trait Reader {
     fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>>;
 
     fn snapshot(&self) -> Result<Option<String>>;
+
+    /// What each machine has posted, where several share the store.
+    fn postings(&self) -> Result<Vec<Posting>> {
+        Ok(Vec::new())
+    }
 }
 
 pub trait Writer: Reader {
@@ -58,7 +77,24 @@ pub trait Writer: Reader {
     fn put_snapshot(&self, snapshot: &str) -> Result<()>;
 
     /// Returns once the transaction is on disk.
-    fn commit(self: Box<Self>) -> Result<()>;
+    fn commit(self: Box<Self>) -> Result<Commit>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub enum Commit {
+    Done,
+    /// The answer was lost on the way, and could not be had again.
+    Unknown(Refusal),
+}
+
+/// What one machine says of itself. It is no history, so it is not in the log.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Posting {
+    pub machine: String,
+    pub json: String,
+    /// Whether the machine is still connected.
+    pub is_live: bool,
 }
 
 pub trait Listener: Send {
@@ -75,6 +111,15 @@ pub enum Order {
     NewestFirst,
 }
 
+impl Order {
+    fn in_sql(self) -> &'static str {
+        match self {
+            Self::OldestFirst => "ASC",
+            Self::NewestFirst => "DESC",
+        }
+    }
+}
+
 /// How appending one line changes the indexes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Index {
@@ -83,6 +128,10 @@ pub struct Index {
     pub untag: Vec<(String, u64)>,
     /// What a search finds the line by.
     pub text: String,
+}
+
+fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
 }
 
 fn newer_format(what: &str, found: u64) -> Refusal {

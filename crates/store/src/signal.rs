@@ -19,6 +19,7 @@ use crate::{
 
 const UDP_PREFIX: &str = "udp-";
 
+#[derive(Clone)]
 pub struct Signal {
     folder: PathBuf,
 }

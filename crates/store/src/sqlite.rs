@@ -8,10 +8,12 @@ use rusqlite::{
 };
 
 use crate::{
-    FORMAT, Index, Line, Listener, Order, Reader, Result, Store, Writer,
+    Commit, FORMAT, Index, Line, Listener, Order, Reader, Result, Store, Writer,
     files::{self, Lock},
     newer_format,
     signal::Signal,
+    signed,
+    words::spaced,
 };
 
 const TABLES: &str = "
@@ -154,16 +156,20 @@ impl Session<'_> {
 }
 
 impl Reader for Session<'_> {
+    fn head(&self) -> Result<(u64, String)> {
+        let sql = "SELECT seq, chain FROM events ORDER BY seq DESC LIMIT 1";
+        let mut statement = self.file.check(self.transaction.prepare_cached(sql))?;
+        let row = statement.query_row([], |row| row.try_into());
+        Ok(self.file.check(row.optional())?.unwrap_or_default())
+    }
+
     fn after(&self, seq: u64, limit: usize) -> Result<Vec<Line>> {
         let sql = "SELECT seq, chain, json FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
         self.lines(sql, (signed(seq), signed(limit)))
     }
 
     fn tagged(&self, tag: &str, order: Order, limit: usize) -> Result<Vec<Line>> {
-        let direction = match order {
-            Order::OldestFirst => "ASC",
-            Order::NewestFirst => "DESC",
-        };
+        let direction = order.in_sql();
         let sql = format!(
             "SELECT seq, chain, json FROM tags JOIN events USING (seq)
              WHERE tag = ? ORDER BY tags.seq {direction} LIMIT ?"
@@ -223,30 +229,13 @@ impl Writer for Session<'_> {
         self.execute("INSERT OR REPLACE INTO snapshot VALUES (1, ?)", [snapshot])
     }
 
-    fn commit(self: Box<Self>) -> Result<()> {
+    fn commit(self: Box<Self>) -> Result<Commit> {
         let Self { transaction, lock, file } = *self;
         file.check(transaction.commit())?;
         drop(lock);
         file.signal.ring();
-        Ok(())
+        Ok(Commit::Done)
     }
-}
-
-fn signed(number: impl TryInto<i64>) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
-}
-
-/// Chinese and Japanese put no spaces between words, so each character becomes a word.
-fn spaced(text: &str) -> String {
-    let mut spaced = String::with_capacity(text.len());
-    for c in text.chars() {
-        if matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}') {
-            spaced.extend([' ', c, ' ']);
-        } else {
-            spaced.push(c);
-        }
-    }
-    spaced
 }
 
 #[cfg(test)]
@@ -272,14 +261,5 @@ mod tests {
         for refusal in [SqliteStore::open(scratch.path()).err(), running.write().err()] {
             assert!(refusal.unwrap().to_string().contains("format 2, from a newer AMR"));
         }
-    }
-
-    #[test]
-    fn an_abandoned_transaction_leaves_nothing() {
-        let scratch = tempfile::tempdir().unwrap();
-        let mut store = SqliteStore::open(scratch.path()).unwrap();
-        let line = Line { seq: 1, chain: String::new(), json: "{}".into() };
-        store.write().unwrap().append(&line, &Index::default()).unwrap();
-        assert_eq!(store.write().unwrap().after(0, 9).unwrap(), []);
     }
 }

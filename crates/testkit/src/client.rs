@@ -34,6 +34,17 @@ pub struct ToolResult {
     pub text: String,
 }
 
+impl ToolResult {
+    /// Also holds it to the rules that all results share.
+    #[track_caller]
+    pub fn of(result: &Value) -> Self {
+        let text = result["content"][0]["text"].as_str().expect("a tool's result").to_owned();
+        assert!(result.get("structuredContent").is_none());
+        assert!(text.len() < 10_000, "a result of {} bytes", text.len());
+        Self { is_error: result["isError"] == true, text }
+    }
+}
+
 impl Client {
     pub fn start(command: &mut Command, name: &str, generation: Generation) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -103,14 +114,9 @@ impl Client {
         self.send("tools/call", json!({ "name": tool, "arguments": arguments }))
     }
 
-    /// Also holds every result to the rules that all results share.
     #[track_caller]
     pub fn finish(&mut self, id: u64) -> ToolResult {
-        let result = self.receive(id);
-        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-        assert!(result.get("structuredContent").is_none());
-        assert!(text.len() < 10_000, "a result of {} bytes", text.len());
-        ToolResult { is_error: result["isError"] == true, text }
+        ToolResult::of(&self.receive(id))
     }
 
     #[track_caller]

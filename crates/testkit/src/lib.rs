@@ -4,6 +4,7 @@ mod client;
 mod dashboard;
 mod http;
 mod listener;
+mod postgres;
 mod scratch;
 
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ pub use client::{Client, Generation, ToolResult};
 pub use dashboard::Dashboard;
 pub use http::Response;
 pub use listener::Listener;
+pub use postgres::{Certificate, Postgres};
 pub use scratch::{Outcome, Running, Scratch};
 
 /// Long enough for a loaded machine. No test passes because of how long something took.

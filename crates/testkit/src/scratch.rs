@@ -137,6 +137,10 @@ impl Scratch {
         self.ok(&["trust", "--yes"]);
     }
 
+    pub fn seat_token(&self, seat: &str) -> String {
+        self.json(&["token", "add", seat, "--scope", "seat"])["token"].as_str().unwrap().to_owned()
+    }
+
     pub fn room_folder(&self) -> PathBuf {
         self.status()["room"].as_str().unwrap().into()
     }

@@ -1,7 +1,7 @@
 //! `amr trust` and `amr token`.
 
 use amr_room::Result;
-use amr_secretary::Refusal;
+use amr_secretary::{Refusal, Scope};
 use serde_json::json;
 
 use super::{
@@ -36,11 +36,19 @@ pub fn trust(cli: &mut Invocation) -> Result<()> {
 pub fn token(cli: &mut Invocation, command: TokenCommand) -> Result<()> {
     let (room, me) = cli.create()?;
     match command {
-        TokenCommand::Add { name, scope: TokenScope::Inject } => {
-            let (name, token) = room.add_token(&me, &name)?;
-            cli.report(&json!({ "name": name, "scope": "inject", "token": token }), |_| {
+        TokenCommand::Add { name, scope } => {
+            let scope = match scope {
+                TokenScope::Inject => Scope::Inject,
+                TokenScope::Seat => Scope::Seat,
+            };
+            let (name, token) = room.add_token(&me, &name, scope)?;
+            let has_listener = room.settings().powers.webhook_port.is_some();
+            cli.report(&json!({ "name": name, "scope": scope, "token": token }), |_| {
                 say(&token);
                 output::warn("Only its hash is stored, so it cannot be shown again.");
+                if !has_listener {
+                    output::warn("Nothing listens for it yet: set `orchestrator.webhook_port` in amr.yaml, then run `amr trust` and `amr up`.");
+                }
             })
         }
         TokenCommand::Revoke { name } => {
@@ -53,14 +61,14 @@ pub fn token(cli: &mut Invocation, command: TokenCommand) -> Result<()> {
             cli.report(&json!({ "tokens": listed }), |_| {
                 tokens.iter().for_each(|token| {
                     say(format!(
-                        "{:<20} {}  {}",
+                        "{:<20} {:<6}  {}",
                         token.name,
-                        token.scope,
+                        token.scope.to_string(),
                         token.added.strftime("%Y-%m-%d")
                     ))
                 });
                 if tokens.is_empty() {
-                    say("No tokens. `amr token add NAME --scope inject` makes one.");
+                    say("No tokens. `amr token add NAME --scope inject|seat` makes one.");
                 }
             })
         }

@@ -19,25 +19,21 @@ pub fn export(cli: &mut Invocation) -> Result<()> {
 }
 
 pub fn import(cli: &mut Invocation, file: &Path, replace: bool) -> Result<()> {
-    match cli.open_if_present().map(|opened| opened.map(|(_, me)| me)) {
-        Ok(Some(me)) => me.require_director("import a log")?,
-        Ok(None) => {}
-        // Replacing is the way back from a room that no longer opens.
-        Err(_) if replace && !cli.has_room() => {}
-        Err(refusal) => return Err(refusal),
-    }
+    cli.require_director_if_known("import a log")?;
     let place = cli.place()?;
-    let old = place.existing().ok().flatten().filter(|_| replace);
-    if old.is_some() {
+    if replace && place.existing().is_ok_and(|old| old.is_some()) {
         confirm(cli.global.yes, "Replace this project's room with the one in the file?")?;
     }
     cli.report(&amr_room::import(&place, file, replace)?, |imported| {
-        say(format!("Imported {}.", count(imported.events as usize, "event")));
-        if let Some(old) = old {
-            say(format!(
-                "The old room's files stay in {}. Restart any agents that are open.",
-                old.display()
-            ));
+        say(format!("Imported {}.", count(imported.verified.events as usize, "event")));
+        match &imported.replaced {
+            Some(old) if place.is_in_database() => {
+                say(format!("The old room stays in the database, as {old}."))
+            }
+            Some(old) => say(format!(
+                "The old room's files stay in {old}. Restart any agents that are open."
+            )),
+            None => {}
         }
     })
 }

@@ -48,6 +48,11 @@ pub fn run(cli: &mut Invocation, args: &Init) -> Result<()> {
     let (sound, broken): (Vec<&Profile>, Vec<_>) =
         profiles.iter().partition(|profile| profile.plan(&site).is_ok());
     let plans = connect(cli, &site, &sound, args.dry_run)?;
+    if cli.place()?.depends_on_environment() {
+        output::warn(
+            "An IDE that lacks AMR_DATABASE_URL gets another room. `amr fleet join` saves it for all of them.",
+        );
+    }
     plan(&broken, |profile| profile.plan(&site))?;
     cli.report(&json!({ "project": site.project, "dry_run": args.dry_run, "ides": plans }), |_| {
         if !args.dry_run && say_connected(&plans) {

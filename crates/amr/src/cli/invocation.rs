@@ -3,7 +3,7 @@
 use std::env;
 
 use amr_ide::process;
-use amr_room::{Place, Result, Room, Shell};
+use amr_room::{Place, Result, Room, Shell, is_outage};
 use amr_secretary::{Actor, Refusal};
 use serde::Serialize;
 
@@ -58,9 +58,13 @@ impl Invocation {
         Ok((room, owner))
     }
 
-    /// Whether a room was opened and could be read.
-    pub fn has_room(&self) -> bool {
-        self.room.is_some()
+    /// For a command that is the way back from a room that no longer opens.
+    pub fn require_director_if_known(&mut self, deed: &str) -> Result<()> {
+        match self.open_if_present().map(|opened| opened.map(|(_, me)| me)) {
+            Ok(Some(me)) => me.require_director(deed),
+            Err(refusal) if self.room.is_some() => Err(refusal),
+            Ok(None) | Err(_) => Ok(()),
+        }
     }
 
     /// Prints the value under `--json`, and otherwise lets `plain` speak.
@@ -73,14 +77,18 @@ impl Invocation {
         Ok(())
     }
 
-    pub fn finish(self) {
-        let Some(mut room) = self.room else { return };
+    pub fn finish<T>(self, done: Result<T>) -> Result<T> {
+        let Some(mut room) = self.room else { return done };
+        if done.as_ref().is_err_and(is_outage) {
+            return room.answer_with(done);
+        }
         if room.has_written() {
             amr_courier::hand_over(&mut room);
         }
         if let Err(refusal) = room.mirror_changes() {
             output::warn(&format!("The room is safe, but its transcript lags. {refusal}"));
         }
+        done
     }
 }
 

@@ -1,6 +1,6 @@
 //! `amr log`.
 
-use amr_room::{Result, narrate};
+use amr_room::{Result, Room, narrate};
 use amr_secretary::Record;
 
 use super::{
@@ -16,7 +16,7 @@ pub fn run(cli: &mut Invocation, follow: bool, last: u64) -> Result<()> {
         amr_courier::start(room);
     }
     let mut seen = if last == 0 { 0 } else { room.last_seq()?.saturating_sub(last) };
-    loop {
+    let mut print_news = |room: &mut Room| {
         room.export(&me, seen, |record, json| {
             seen = record.seq;
             if as_json {
@@ -25,8 +25,11 @@ pub fn run(cli: &mut Invocation, follow: bool, last: u64) -> Result<()> {
                 print(record)
             }
             Ok(())
-        })?;
-        let Some(listener) = &listener else { return Ok(()) };
+        })
+    };
+    let Some(listener) = listener else { return print_news(room) };
+    loop {
+        room.patiently(&*listener, output::outage, &mut print_news)?;
         listener.wait(None);
     }
 }

@@ -9,6 +9,7 @@ mod desktop;
 mod doctor;
 mod drill;
 mod exec;
+mod fleet;
 pub mod gate;
 mod gui;
 mod init;
@@ -55,7 +56,7 @@ pub fn main() -> ExitCode {
     let json = global.json;
     let mut invocation = Invocation::new(global);
     let done = run(&mut invocation, command);
-    invocation.finish();
+    let done = invocation.finish(done);
     amr_courier::finish();
     match done {
         Ok(code) => code,
@@ -97,6 +98,7 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
             Ok(())
         }
         Command::Trust => access::trust(cli),
+        Command::Fleet { command } => fleet::run(cli, command),
         Command::Token(command) => access::token(cli, command),
         Command::Courier => Room::open(&cli.place()?)?.map_or(Ok(()), amr_courier::run_until_idle),
         Command::Demo { headless, .. } if headless || cli.global.yes || cli.global.json => {

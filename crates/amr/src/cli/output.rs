@@ -127,6 +127,10 @@ pub fn refusal(refusal: &Refusal, as_json: bool) {
     let _ = writeln!(anstream::stderr(), "{}", line.0);
 }
 
+pub fn outage(refusal: &Refusal) {
+    warn(&format!("{} Waiting for it.", refusal.cause));
+}
+
 pub fn warn(text: &str) {
     let _ = writeln!(anstream::stderr(), "{}", Line::new().styled(WARN, "note: ").plain(text).0);
 }

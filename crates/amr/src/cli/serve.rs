@@ -2,7 +2,7 @@
 
 use std::{fs, thread, time::Duration};
 
-use amr_room::{Result, Room, files};
+use amr_room::{Result, Room, files, is_outage};
 use amr_secretary::Refusal;
 use serde_json::json;
 
@@ -66,12 +66,22 @@ pub(super) fn up(cli: &mut Invocation, args: &Up) -> Result<()> {
 
 pub(super) fn down(cli: &mut Invocation) -> Result<()> {
     let mut was_running = false;
-    if let Some((room, me)) = cli.open_if_present()? {
-        me.require_director("stop the dashboard")?;
-        if let Some(address) = Address::find(room.folder())? {
-            address.stop(room.folder())?;
-            was_running = true;
+    let folder = match cli.open_if_present() {
+        Ok(Some((room, me))) => {
+            me.require_director("stop the dashboard")?;
+            Some(room.folder().to_owned())
         }
+        Ok(None) => None,
+        Err(refusal) if is_outage(&refusal) => {
+            Some(cli.place()?.last_known_folder().ok_or(refusal)?)
+        }
+        Err(refusal) => return Err(refusal),
+    };
+    if let Some(folder) = folder
+        && let Some(address) = Address::find(&folder)?
+    {
+        address.stop(&folder)?;
+        was_running = true;
     }
     cli.report(&json!({ "stopped": was_running }), |_| {
         say(if was_running {
@@ -126,7 +136,8 @@ pub fn announce(address: &Address, how_to_stop: &str) {
         .plain(address.url())
         .styled(DIM, format!("   ({how_to_stop})"))
         .print();
-    if let Some(url) = address.webhook_url() {
+    if let Some((url, mcp)) = address.webhook_url().zip(address.mcp_url()) {
         say(format!("Listening for POST {url}/inject and {url}/hooks/NAME."));
+        say(format!("Seats with a token connect to {mcp}"));
     }
 }

@@ -15,8 +15,10 @@ const ENDED_SHOWN: usize = 3;
 const TASKS_SHOWN: usize = 10;
 
 pub fn run(cli: &mut Invocation) -> Result<()> {
+    let mut now = Timestamp::now();
     let report = match cli.open_if_present()? {
         Some((room, me)) => {
+            now = room.now();
             if room.settings_file().is_err() {
                 warn(
                     "amr.yaml has a mistake, so the defaults are in force. `amr doctor` names it.",
@@ -31,7 +33,7 @@ pub fn run(cli: &mut Invocation) -> Result<()> {
             return say("No agent has a seat here yet. `amr init` connects your IDEs; `amr demo` shows a meeting.");
         }
         let more_tasks = (status.tasks.len() > TASKS_SHOWN).then(|| Line::new().styled(DIM, format!("  All {}: amr task list", status.tasks.len())));
-        let blocks = [("Needs you", needs(status)), ("Meetings", meetings(status)), ("Tasks", status.tasks.iter().take(TASKS_SHOWN).map(tasks::line).chain(more_tasks).collect()), ("Seats", seats(status))];
+        let blocks = [("Needs you", needs(status)), ("Meetings", meetings(status, now)), ("Tasks", status.tasks.iter().take(TASKS_SHOWN).map(tasks::line).chain(more_tasks).collect()), ("Seats", seats(status, now))];
         for (place, (title, lines)) in blocks.iter().filter(|(_, lines)| !lines.is_empty()).enumerate() {
             Line::new().plain(if place > 0 { "\n" } else { "" }).styled(BOLD, title).print();
             lines.iter().for_each(Line::print);
@@ -90,12 +92,11 @@ fn needs(status: &Status) -> Vec<Line> {
     approvals.chain(questions).chain(alerts).chain(mail).collect()
 }
 
-fn meetings(status: &Status) -> Vec<Line> {
+fn meetings(status: &Status, now: Timestamp) -> Vec<Line> {
     let (open, ended): (Vec<_>, Vec<_>) =
         status.meetings.iter().partition(|meeting| meeting.ending.is_none());
     let open = open.into_iter().map(|meeting| {
-        let due =
-            meeting.deadline.map(|deadline| format!("  {}", time::due(deadline, Timestamp::now())));
+        let due = meeting.deadline.map(|deadline| format!("  {}", time::due(deadline, now)));
         Line::new().plain(format!("  {}", meeting.summary)).styled(DIM, due.unwrap_or_default())
     });
     let ended = ended.into_iter().rev().take(ENDED_SHOWN);
@@ -103,7 +104,7 @@ fn meetings(status: &Status) -> Vec<Line> {
         .collect()
 }
 
-fn seats(status: &Status) -> Vec<Line> {
+fn seats(status: &Status, now: Timestamp) -> Vec<Line> {
     let name_width = status.seats.iter().map(|seat| seat.name.len()).max().unwrap_or(0);
     let ide_width = status.seats.iter().map(|seat| seat.ide.len()).max().unwrap_or(0);
     let lines = status.seats.iter().map(|seat| {
@@ -114,8 +115,7 @@ fn seats(status: &Status) -> Vec<Line> {
             .and_then(|reach| reach.routes.first())
             .map(|route| format!("wakes by {route}"));
         let unread = (seat.unread > 0).then(|| format!("{} unread", seat.unread));
-        let muted =
-            seat.muted_until.filter(|until| *until > Timestamp::now()).map(|_| "muted".to_owned());
+        let muted = seat.muted_until.filter(|until| *until > now).map(|_| "muted".to_owned());
         let duties =
             seat.duties.iter().map(|duty| format!("owes a {} in {}", duty.kind, duty.meeting));
         Line::new()
@@ -126,8 +126,9 @@ fn seats(status: &Status) -> Vec<Line> {
                 format!("{presence:<8} "),
             )
             .plain(
-                unread
+                seat.whereabouts()
                     .into_iter()
+                    .chain(unread)
                     .chain(duties)
                     .chain(route)
                     .chain(muted)

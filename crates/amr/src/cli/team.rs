@@ -8,7 +8,7 @@ use std::{
 };
 
 use amr_ide::Profile;
-use amr_room::{Place, Presence, Result};
+use amr_room::{DATABASE_VARIABLE, Place, Presence, ROOM_VARIABLE, Result};
 use amr_secretary::{Refusal, words};
 use serde_json::json;
 
@@ -151,6 +151,12 @@ fn start(
         init::connect(cli, &init::site_of(&checkout)?, &[profile], false)?;
 
         let mut tmux = Command::new("tmux");
+        if place.depends_on_environment() {
+            // A new session copies these from its client, so no password is on a command line.
+            for (slot, name) in [(742, DATABASE_VARIABLE), (743, ROOM_VARIABLE)] {
+                tmux.args(["set-option", "-g", &format!("update-environment[{slot}]"), name, ";"]);
+            }
+        }
         if output_of(Command::new("tmux").args(["has-session", "-t", &format!("={session}")]))
             .is_ok()
         {

@@ -31,7 +31,7 @@ pub fn run(cli: &mut Invocation, id: &str) -> Result<()> {
     let listener = room.listen()?;
     let (mut screen, mut keyboard, mut asked) = (Screen::default(), None, None);
     let minutes = loop {
-        let progress = room.progress(&me, id)?;
+        let progress = room.patiently(&*listener, output::outage, |room| room.progress(&me, id))?;
         let need = need(&progress, !is_quiet && io::stdout().is_terminal());
         if asked.is_some() && need != asked {
             asked = None;

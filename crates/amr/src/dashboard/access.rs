@@ -10,7 +10,7 @@ use amr_room::{Result, files};
 use amr_secretary::words::hash;
 use axum::{
     extract::{Query, Request, State, rejection::QueryRejection},
-    http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
@@ -23,7 +23,6 @@ use crate::http::{self, Rejection};
 const KEY_BYTES: usize = 32;
 const TICKET_MILLISECONDS: i64 = 120_000;
 const COOKIE_SECONDS: u32 = 30 * 24 * 3600;
-const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 const HEADERS: [(&str, &str); 6] = [
     (
         "content-security-policy",
@@ -157,30 +156,14 @@ fn stranger(path: &str) -> Response {
 
 /// Refuses other sites' pages, and other sites' names that were made to resolve to this machine.
 pub async fn require_own_origin(request: Request, next: Next) -> Response {
-    let mut response = match objection(request.headers()) {
-        Some(rejection) => rejection.into_response(),
-        None => next.run(request).await,
+    let mut response = match http::check_origin(request.headers(), None) {
+        Err(rejection) => rejection.into_response(),
+        Ok(()) => next.run(request).await,
     };
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
-}
-
-fn objection(headers: &HeaderMap) -> Option<Rejection> {
-    let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
-    let host = header(header::HOST).unwrap_or_default();
-    let is_loopback = host.parse::<Authority>().is_ok_and(|given| {
-        !host.contains('@') && LOOPBACK.iter().any(|name| given.host().eq_ignore_ascii_case(name))
-    });
-    let (cause, remedy) = if !is_loopback {
-        ("The dashboard does not answer to that host name.", "Use 127.0.0.1 or localhost.")
-    } else if header(header::ORIGIN)?.strip_prefix("http://") != Some(host) {
-        ("The request came from another site's page.", "Use the dashboard's own page.")
-    } else {
-        return None;
-    };
-    Some(Rejection::new(StatusCode::FORBIDDEN, cause, remedy))
 }
 
 #[cfg(test)]

@@ -93,7 +93,8 @@ impl Dashboard {
                 rooms if rooms.len() > 1 => rooms.remove(1),
                 rooms => rooms[0].reopen().map_err(Rejection::unavailable)?,
             };
-            let done = work(&mut room).map_err(|refusal| match room.last_seq() {
+            let done = work(&mut room);
+            let done = room.answer_with(done).map_err(|refusal| match room.last_seq() {
                 Ok(_) => Rejection::of(if_refused, refusal),
                 Err(fault) => Rejection::unavailable(fault),
             });

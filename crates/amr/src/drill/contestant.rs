@@ -90,6 +90,7 @@ impl Contestant {
                 .flat_map(|drill| &drill.variables),
         );
         command.current_dir(&place.project).env("AMR_HOME", place.home()).env("AMR_SEAT", AGENT);
+        command.env_remove(amr_room::DATABASE_VARIABLE);
         command.env("AMR_PROGRAM", &site.program).env("AMR_PROMPT", prompt);
         Ok(command)
     }

@@ -6,13 +6,14 @@ use std::path::Path;
 use amr_ide::shell;
 
 /// `mcp` and `hook` are here because they would let a shell act as another seat.
-const FORBIDDEN: [&str; 26] = [
+const FORBIDDEN: [&str; 27] = [
     "approve",
     "reject",
     "answer",
     "meeting",
     "trust",
     "token",
+    "fleet",
     "export",
     "import",
     "log",

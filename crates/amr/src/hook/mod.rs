@@ -15,13 +15,14 @@ use amr_ide::{
     Profile,
     hooks::{Dialect, Firing, Moment},
 };
-use amr_room::{Advice, Client, HookCall, Place, Room, Ruling};
+use amr_room::{Advice, Client, HookCall, Place, Room, Ruling, is_outage};
 use amr_secretary::Actor;
 use serde_json::Value;
 
 use crate::{render, window::Origin};
 
 const PATIENCE: Duration = Duration::from_millis(850);
+const TRY_AGAIN: Duration = Duration::from_secs(2);
 const LONGEST_INPUT: u64 = 64 * 1024 * 1024;
 /// The exit code by which a waiter wakes its agent.
 const WOKEN: u8 = 2;
@@ -177,7 +178,13 @@ fn describe(advice: Advice, moment: Moment) -> String {
 }
 
 fn wait(profile: &Profile, options: &Options) -> Option<ExitCode> {
-    let input = read_input().filter(|_| !Origin::find().is_headless(profile))?;
+    let origin = Origin::find();
+    let input = read_input().filter(|_| !origin.is_headless(profile))?;
+    // With no waiter, the seat could not be woken once its database is back.
+    let found = || Place::of(&options.folder).and_then(|place| place.existing());
+    while origin.is_alive() && found().is_err_and(|refusal| is_outage(&refusal)) {
+        thread::sleep(TRY_AGAIN);
+    }
     let (mut room, client) =
         enter(profile, options, &input, input["session_id"].as_str().map(str::to_owned))?;
     let wake = room.await_wake(&client).ok()??;

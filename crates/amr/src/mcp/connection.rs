@@ -3,8 +3,9 @@
 use std::{collections::HashMap, path::PathBuf};
 
 use amr_ide::{Profile, ide_of_client};
-use amr_room::{Client, Place, Result, Room, Tenancy};
-use rmcp::{RoleServer, service::RequestContext};
+use amr_room::{Client, Place, Result, Room, Tenancy, Tenant};
+use amr_secretary::{Refusal, Scope};
+use rmcp::{RoleServer, model::Implementation, service::RequestContext};
 
 use crate::window::Origin;
 
@@ -16,9 +17,15 @@ pub struct Options {
     pub if_connected: Option<String>,
 }
 
+/// What tells which seat the client is.
+enum Proof {
+    Window(Origin),
+    Token(String),
+}
+
 pub struct Connection {
     options: Options,
-    origin: Origin,
+    proof: Proof,
     /// Opened on first use, so that a fault in it reaches the model as a tool error.
     room: Option<Room>,
     /// By conversation, where a daemon sends several windows' calls through one server.
@@ -27,7 +34,22 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(options: Options) -> Self {
-        Self { options, origin: Origin::find(), room: None, tenancies: HashMap::new() }
+        Self {
+            options,
+            proof: Proof::Window(Origin::find()),
+            room: None,
+            tenancies: HashMap::new(),
+        }
+    }
+
+    pub fn with_token(room: Room, token: String) -> Self {
+        let options =
+            Options { folder: room.place().project.clone(), seat: None, if_connected: None };
+        Self { options, proof: Proof::Token(token), room: Some(room), tenancies: HashMap::new() }
+    }
+
+    pub fn is_seated(&self) -> bool {
+        self.tenancies.values().any(Option::is_some)
     }
 
     pub fn is_wanted_here(&self) -> bool {
@@ -44,7 +66,6 @@ impl Connection {
         context: &RequestContext<RoleServer>,
         is_call: bool,
     ) -> Result<(&mut Room, &Tenancy)> {
-        let client = self.client(context, is_call);
         let room = match self.room.take() {
             Some(room) => room,
             None => {
@@ -54,6 +75,24 @@ impl Connection {
             }
         };
         let room = self.room.insert(room);
+        let client = match &self.proof {
+            Proof::Window(origin) => window(origin, &self.options, context, is_call),
+            Proof::Token(token) => {
+                let Some(client) = bearer(room, token, context)? else {
+                    self.tenancies.drain().for_each(|(_, tenancy)| room.leave_seat(tenancy));
+                    return Err(Refusal::new(
+                        "The token has been revoked.",
+                        "Ask the Director for another.",
+                    ));
+                };
+                if client.named_seat.as_ref().and_then(|seat| room.ide_of(seat))
+                    != Some(&client.ide)
+                {
+                    self.tenancies.clear();
+                }
+                client
+            }
+        };
         let is_shared = client.tenant.host.as_ref().is_some_and(|host| host.is_shared);
         let key = client.tenant.conversation.clone().filter(|_| is_shared);
         if !self.tenancies.contains_key(&key) {
@@ -65,18 +104,6 @@ impl Connection {
         Ok((room, tenancy))
     }
 
-    fn client(&self, context: &RequestContext<RoleServer>, is_call: bool) -> Client {
-        let ide = ide_of_client(&context.client_info().map(|info| info.name).unwrap_or_default());
-        let meta_key = Profile::get(&ide).and_then(|profile| profile.conversation_meta.as_deref());
-        let conversation =
-            meta_key.and_then(|key| context.meta.get(key)?.as_str()).filter(|id| !id.is_empty());
-        let mut client =
-            self.origin.client(&ide, &self.options.folder, conversation.map(str::to_owned));
-        client.named_seat.clone_from(&self.options.seat);
-        client.tenant.provisional = meta_key.is_some() && conversation.is_none() && !is_call;
-        client
-    }
-
     pub fn close(&mut self) {
         if let Some(room) = &mut self.room {
             self.tenancies.drain().for_each(|(_, tenancy)| room.leave_seat(tenancy));
@@ -84,4 +111,39 @@ impl Connection {
             let _ = room.mirror_changes();
         }
     }
+}
+
+fn window(
+    origin: &Origin,
+    options: &Options,
+    context: &RequestContext<RoleServer>,
+    is_call: bool,
+) -> Client {
+    let ide = ide_of_client(&context.client_info().map(|info| info.name).unwrap_or_default());
+    let meta_key = Profile::get(&ide).and_then(|profile| profile.conversation_meta.as_deref());
+    let conversation =
+        meta_key.and_then(|key| context.meta.get(key)?.as_str()).filter(|id| !id.is_empty());
+    let mut client = origin.client(&ide, &options.folder, conversation.map(str::to_owned));
+    client.named_seat.clone_from(&options.seat);
+    client.tenant.provisional = meta_key.is_some() && conversation.is_none() && !is_call;
+    client
+}
+
+/// Of all that a token's bearer says of itself, only its IDE is believed.
+fn bearer(
+    room: &mut Room,
+    token: &str,
+    context: &RequestContext<RoleServer>,
+) -> Result<Option<Client>> {
+    let Some(seat) = room.bearer(token, Scope::Seat)? else { return Ok(None) };
+    // With no sessions, an older client names itself in its first request alone.
+    let named = context.client_info().filter(|info| *info != Implementation::default());
+    let known = || room.ide_of(seat.name()).unwrap_or_default().to_owned();
+    let folder = room.place().project.to_string_lossy().into_owned();
+    Ok(Some(Client {
+        ide: named.map_or_else(known, |info| ide_of_client(&info.name)),
+        named_seat: Some(seat.name().to_owned()),
+        inherited_seat: None,
+        tenant: Tenant { folder, ..Tenant::default() },
+    }))
 }

@@ -1,16 +1,16 @@
-//! `amr mcp`: the room as MCP tools, over standard input and output.
+//! The room as MCP tools: `amr mcp` over standard input and output, and seats over HTTP.
 
 mod arguments;
 mod board;
 mod calls;
 mod connection;
+mod remote;
 mod server;
 mod tools;
 
 use std::{
     io,
     pin::Pin,
-    sync::{Arc, Mutex},
     task::{Context, Poll},
 };
 
@@ -20,7 +20,7 @@ use rmcp::{ServiceExt, service::ServerInitializeError};
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio_util::sync::CancellationToken;
 
-pub use self::{arguments::Arguments, calls::call, connection::Options};
+pub use self::{arguments::Arguments, calls::call, connection::Options, remote::RemoteSeat};
 
 use self::{connection::Connection, server::Server};
 
@@ -33,7 +33,7 @@ pub fn serve(options: Options) -> Result<()> {
     }
     let runtime = runtime()?;
     let hung_up = CancellationToken::new();
-    let server = Server::new(Arc::new(Mutex::new(Connection::new(options))), hung_up.clone());
+    let server = Server::new(Connection::new(options), hung_up.clone());
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         match server.clone().serve((WatchedInput { input, hung_up }, output)).await {

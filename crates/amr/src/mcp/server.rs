@@ -1,11 +1,15 @@
 //! The protocol's side: both generations of the handshake, the tool list, and waiting.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
     time::Duration,
 };
 
-use amr_room::Result;
+use amr_room::{Result, is_outage};
 use amr_secretary::Actor;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -25,6 +29,9 @@ use crate::render::{self, BUDGET, Reply};
 /// Codex hands a call that takes 30 s back to the model.
 const LONGEST_WAIT: Duration = Duration::from_secs(25);
 
+/// The pause between two tries at a database that cannot be reached.
+const TRY_AGAIN: Duration = Duration::from_secs(2);
+
 /// What urgent mail may take of a result that is already full.
 const LEAST_LEAD: usize = 400;
 
@@ -36,14 +43,14 @@ pub struct Server {
     connection: Arc<Mutex<Connection>>,
     hung_up: CancellationToken,
     is_wanted: bool,
+    awaits_database: Arc<AtomicBool>,
 }
 
 impl Server {
-    pub fn new(connection: Arc<Mutex<Connection>>, hung_up: CancellationToken) -> Self {
-        let mut server = Self { connection, hung_up, is_wanted: true };
-        let is_wanted = server.connection().is_wanted_here();
-        server.is_wanted = is_wanted;
-        server
+    pub fn new(connection: Connection, hung_up: CancellationToken) -> Self {
+        let is_wanted = connection.is_wanted_here();
+        let connection = Arc::new(Mutex::new(connection));
+        Self { connection, hung_up, is_wanted, awaits_database: Arc::default() }
     }
 
     pub fn connection(&self) -> MutexGuard<'_, Connection> {
@@ -52,27 +59,57 @@ impl Server {
 
     /// A client is seated on its first request, whichever that is.
     fn greet(&self, context: &Context) {
-        if self.is_wanted
-            && let Err(refusal) = self.connection().seat(context, false)
-        {
-            eprintln!("amr: {refusal}");
+        if !self.is_wanted || self.awaits_database.load(Relaxed) {
+            return;
         }
+        let Err(refusal) = self.connection().seat(context, false).map(drop) else { return };
+        eprintln!("amr: {refusal}");
+        if is_outage(&refusal) {
+            self.awaits_database.store(true, Relaxed);
+            let (server, context) = (self.clone(), context.clone());
+            thread::spawn(move || server.seat_when_possible(&context));
+        }
+    }
+
+    /// An idle agent makes no further request, and would never be seated or woken.
+    fn seat_when_possible(&self, context: &Context) {
+        let is_still_out = |mut connection: MutexGuard<'_, Connection>| {
+            !connection.is_seated()
+                && connection.seat(context, false).is_err_and(|it| is_outage(&it))
+        };
+        thread::sleep(TRY_AGAIN);
+        while !self.hung_up.is_cancelled() && is_still_out(self.connection()) {
+            thread::sleep(TRY_AGAIN);
+        }
+        self.awaits_database.store(false, Relaxed);
+    }
+
+    fn has_news(&self, context: &Context) -> Result<bool> {
+        let mut connection = self.connection();
+        let (room, tenancy) = connection.seat(context, true)?;
+        room.has_news(&Actor::Seat(tenancy.seat.clone()))
     }
 
     /// Returns when there is mail or the time is up (true), or nobody is left to answer (false).
     async fn wait_for_mail(&self, context: &Context, wait: Duration) -> Result<bool> {
         let deadline = Instant::now() + wait;
-        let mut listener = self.connection().seat(context, true)?.0.listen()?;
-        let _waiting = self.connection().seat(context, true)?.1.mark_waiting();
+        let (mut listener, _waiting) = {
+            let mut connection = self.connection();
+            let (room, tenancy) = connection.seat(context, true)?;
+            let waiting = (room.listen()?, tenancy.mark_waiting());
+            room.note_presence();
+            waiting
+        };
+        let mut has_looked = false;
         loop {
-            let left = deadline.saturating_duration_since(Instant::now());
-            {
-                let mut connection = self.connection();
-                let (room, tenancy) = connection.seat(context, true)?;
-                if left.is_zero() || room.has_news(&Actor::Seat(tenancy.seat.clone()))? {
-                    return Ok(true);
-                }
-            }
+            // An outage that begins during the wait may well end within it.
+            let pause = match self.has_news(context) {
+                Err(refusal) if has_looked && is_outage(&refusal) => TRY_AGAIN,
+                Ok(false) => wait,
+                news => return news,
+            };
+            has_looked = true;
+            let left = deadline.saturating_duration_since(Instant::now()).min(pause);
             let wake = listener.waker();
             let sleep = tokio::task::spawn_blocking(move || {
                 listener.wait(Some(left));
@@ -94,6 +131,9 @@ impl Server {
             if self.hung_up.is_cancelled() || context.ct.is_cancelled() {
                 return Ok(false);
             }
+            if Instant::now() >= deadline {
+                return Ok(true);
+            }
         }
     }
 
@@ -114,7 +154,10 @@ impl Server {
             Ok(Reply::plain("The call was cancelled, and changed nothing."))
         } else {
             tenancy.mark_working();
-            calls::call(room, &Actor::Seat(tenancy.seat.clone()), tool, arguments, tenancy.folder())
+            room.note_presence();
+            let me = Actor::Seat(tenancy.seat.clone());
+            let reply = calls::call(room, &me, tool, arguments, tenancy.folder());
+            room.answer_with(reply)
         };
         // The call may have changed the room, so its result must get through whatever follows.
         let result = if reply.is_ok() { CallToolResult::success } else { CallToolResult::error };

@@ -29,7 +29,8 @@ pub struct Address {
 struct Record {
     pid: u32,
     port: u16,
-    webhook_port: Option<u16>,
+    webhook_url: Option<String>,
+    public_url: Option<String>,
 }
 
 /// `serve.json`, which is read and written only under a lock of its own. So whoever finds that a
@@ -63,8 +64,13 @@ impl Registry {
         Ok(Address { key: Key::load_or_make(&self.room)?, record })
     }
 
-    pub fn write(&self, port: u16, webhook_port: Option<u16>) -> Result<Address> {
-        let record = Record { pid: std::process::id(), port, webhook_port };
+    pub fn write(
+        &self,
+        port: u16,
+        webhook_url: Option<String>,
+        public_url: Option<String>,
+    ) -> Result<Address> {
+        let record = Record { pid: std::process::id(), port, webhook_url, public_url };
         files::replace(&self.room.join("serve.json"), json!(record).to_string().as_bytes())?;
         self.read()
     }
@@ -87,11 +93,15 @@ impl Address {
     }
 
     pub fn webhook_url(&self) -> Option<String> {
-        self.record.webhook_port.map(origin)
+        self.record.webhook_url.clone()
+    }
+
+    pub fn mcp_url(&self) -> Option<String> {
+        self.record.public_url.clone().or(self.webhook_url()).map(|base| base + "/mcp")
     }
 
     pub fn report(&self) -> Value {
-        json!({ "url": self.url(), "webhook_url": self.webhook_url(), "token": self.key.token() })
+        json!({ "url": self.url(), "webhook_url": self.webhook_url(), "mcp_url": self.mcp_url(), "token": self.key.token() })
     }
 
     /// Whether a browser could be started.

@@ -1,21 +1,23 @@
 //! The room's one server: the dashboard, the bridges, and the listener if the settings ask for it.
 
 mod address;
+mod tls;
 
 use std::{
     io,
-    net::{Ipv4Addr, TcpListener},
+    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
     sync::Arc,
     time::Duration,
 };
 
 use amr_bridges::Bridges;
 use amr_room::{Result, Room, files::Lock};
-use amr_secretary::Refusal;
+use amr_secretary::{Exposure, Refusal};
 use axum::Router;
+use tokio_rustls::TlsAcceptor;
 
 pub use self::address::Address;
-use self::address::Registry;
+use self::{address::Registry, tls::TlsListener};
 use crate::{dashboard::Dashboard, listener, signals::interrupted};
 
 const DEFAULT_PORT: u16 = 7420;
@@ -28,7 +30,7 @@ const GRACE: Duration = Duration::from_secs(3);
 pub struct Server {
     pub address: Address,
     pub dashboard: Arc<Dashboard>,
-    doors: Vec<(TcpListener, Router)>,
+    doors: Vec<(TcpListener, Option<TlsAcceptor>, Router)>,
     _bridges: Arc<Bridges>,
     _only_server: Lock,
 }
@@ -42,6 +44,7 @@ impl Server {
     pub fn claim(room: &Room, port: Option<u16>) -> Result<Claim> {
         let registry = Registry::lock(room.folder())?;
         let Some(only_server) = registry.claim() else { return registry.read().map(Claim::Taken) };
+        let bind = |port| bind(Ipv4Addr::LOCALHOST.into(), port);
         let front = match port {
             Some(port) => bind(port).map_err(|error| {
                 cannot_listen(port, &error, "choose another with `--port` (0 picks a free one)")
@@ -55,22 +58,17 @@ impl Server {
             .map_or_else(|| bind(0), Ok)
             .map_err(|error| cannot_listen(DEFAULT_PORT, &error, "choose another with `--port`"))?,
         };
-        let back = room.settings().powers.webhook_port.map(|port| {
-            bind(port).map_err(|error| {
-                cannot_listen(
-                    port,
-                    &error,
-                    "change `orchestrator.webhook_port` (0 picks a free one) and run `amr trust`",
-                )
-            })
-        });
+        let powers = room.settings().powers;
+        let back = powers.webhook_port.map(|port| Back::open(room, port, &powers.exposure));
         let back = back.transpose()?;
         let bridges = Arc::new(Bridges::start(room)?);
-        let address = registry.write(front.1, back.as_ref().map(|(_, port)| *port))?;
+        let url = back.as_ref().map(|back| back.url.clone());
+        let address = registry.write(front.1, url, powers.exposure.public_url)?;
         let dashboard = Dashboard::start(room, address.key.clone())?;
-        let mut doors = vec![(front.0, dashboard.router())];
-        if let Some((socket, _)) = back {
-            doors.push((socket, listener::router(room.reopen()?, bridges.clone())));
+        let mut doors = vec![(front.0, None, dashboard.router())];
+        if let Some(Back { socket, tls, .. }) = back {
+            let router = listener::router(room.reopen()?, bridges.clone(), dashboard.stop.clone());
+            doors.push((socket, tls, router));
         }
         Ok(Claim::Ours(Self {
             address,
@@ -86,11 +84,18 @@ impl Server {
         let failed =
             |error: io::Error| Refusal::new(format!("Cannot serve: {error}."), "Start it again.");
         let (stop, mut serving) = (&self.dashboard.stop, Vec::new());
-        for (socket, router) in self.doors {
+        for (socket, tls, router) in self.doors {
             let socket = tokio::net::TcpListener::from_std(socket).map_err(failed)?;
-            let served =
-                axum::serve(socket, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-            serving.push(tokio::spawn(served.into_future()));
+            let stopped = stop.clone().cancelled_owned();
+            serving.push(match tls {
+                None => tokio::spawn(
+                    axum::serve(socket, router).with_graceful_shutdown(stopped).into_future(),
+                ),
+                Some(tls) => {
+                    let served = axum::serve(TlsListener::new(socket, tls), router);
+                    tokio::spawn(served.with_graceful_shutdown(stopped).into_future())
+                }
+            });
         }
         stop.run_until_cancelled(interrupted()).await.transpose().map_err(failed)?;
         stop.cancel();
@@ -101,8 +106,39 @@ impl Server {
     }
 }
 
-fn bind(port: u16) -> io::Result<(TcpListener, u16)> {
-    let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+/// The listener's port.
+struct Back {
+    socket: TcpListener,
+    tls: Option<TlsAcceptor>,
+    url: String,
+}
+
+impl Back {
+    fn open(room: &Room, port: u16, exposure: &Exposure) -> Result<Self> {
+        let path = |given: &str| match given.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => room.place().main_checkout().join(given),
+        };
+        let tls = exposure.tls.as_ref().map(|(cert, key)| tls::acceptor(&path(cert), &path(key)));
+        let (socket, port) = bind(exposure.address(), port).map_err(|error| {
+            let otherwise = match error.kind() {
+                io::ErrorKind::AddrNotAvailable => "change `orchestrator.bind` and run `amr trust`",
+                _ => "change `orchestrator.webhook_port` (0 picks a free one) and run `amr trust`",
+            };
+            cannot_listen(port, &error, otherwise)
+        })?;
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let address = Some(exposure.address()).filter(|address| !address.is_unspecified());
+        let url = format!(
+            "{scheme}://{}",
+            SocketAddr::new(address.unwrap_or(Ipv4Addr::LOCALHOST.into()), port)
+        );
+        Ok(Self { url, socket, tls: tls.transpose()? })
+    }
+}
+
+fn bind(address: IpAddr, port: u16) -> io::Result<(TcpListener, u16)> {
+    let socket = TcpListener::bind((address, port))?;
     socket.set_nonblocking(true)?;
     socket.local_addr().map(|address| (socket, address.port()))
 }

@@ -9,6 +9,7 @@ mod courier;
 mod drill;
 mod gui;
 mod hooks;
+mod http_seats;
 mod init;
 mod layers;
 mod listener;

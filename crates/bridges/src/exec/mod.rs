@@ -13,7 +13,7 @@ use std::{
 use amr_room::{Result, Room, files};
 use amr_secretary::{
     Actor, Period, Powers, Refusal, State,
-    bridging::{Bridge, Slip, Status, trace_of},
+    bridging::{Slip, Status, trace_of},
     words,
 };
 use serde::Serialize;
@@ -80,7 +80,7 @@ pub fn run(room: &mut Room, by: &Actor, powers: &Powers, order: Order) -> Result
         timeout: timeout.unwrap_or_default(),
         path: env::var("PATH").ok(),
         seat: (*by != Actor::Director).then(|| by.to_string()),
-        hidden: bridges.iter().flat_map(Bridge::variables).cloned().collect(),
+        hidden: crate::secrets::variables(&bridges),
         event: order.event.clone(),
     };
     let allowed = powers

@@ -1,14 +1,15 @@
 //! The only place where the room's own events become something that may leave it.
 
 use amr_secretary::{
-    Actor, Event, MeetingEvent, Record,
-    bridging::{Announcement, Bridge, Job, Traffic},
+    Actor, Command, Event, MeetingEvent, Record,
+    bridging::{Announcement, Bridge, Errand, Job, Traffic},
     teamwork::TaskEvent,
     words::quoted,
 };
 use amr_store::Line;
 use serde_json::{Value, json};
 
+use super::traffic;
 use crate::{Result, Room, index, ledger::BATCH, room::View};
 
 /// Names the events that were asked for, and where the log stood then.
@@ -27,15 +28,7 @@ impl Room {
                 self.set_mark(&bridge.name, SINCE, &format!("{asked}{since}")).map(|()| since)?
             }
         };
-        self.peek(|view| {
-            Ok(match view.newest(&index::announced(&bridge.name))?.map(|record| record.event) {
-                Some(Event::ErrandQueued { errand }) => match errand.job {
-                    Job::Announce { of, .. } => of.max(since),
-                    _ => since,
-                },
-                _ => since,
-            })
-        })
+        self.peek(|view| Ok(view.last_announced(bridge)?.max(since)))
     }
 
     /// Queues what the bridge has asked to be told of, and moves `through` to the log's end.
@@ -56,10 +49,13 @@ impl Room {
                     && let Some((text, data)) = self.peek(|view| view.public_face(&record))?
                 {
                     let job = Job::Announce { of: record.seq, event, text, data };
-                    self.traffic(
-                        &Actor::Secretary,
-                        Traffic::Queue { lane: bridge.name.clone(), job },
-                    )?;
+                    self.act(&Actor::Secretary, |view| {
+                        // By another machine, or by a try whose answer was lost.
+                        if view.last_announced(bridge)? >= record.seq {
+                            return Ok((Command::Tick, ()));
+                        }
+                        Ok((traffic(Traffic::Queue { lane: bridge.name.clone(), job }), ()))
+                    })?;
                 }
                 *through = record.seq;
             }
@@ -96,6 +92,15 @@ fn kind_of(record: &Record) -> Option<Announcement> {
 }
 
 impl View<'_> {
+    fn last_announced(&self, bridge: &Bridge) -> Result<u64> {
+        Ok(match self.newest(&index::announced(&bridge.name))?.map(|record| record.event) {
+            Some(Event::ErrandQueued { errand: Errand { job: Job::Announce { of, .. }, .. } }) => {
+                of
+            }
+            _ => 0,
+        })
+    }
+
     /// A line and its data. An alert's evidence stays in, since it can quote private mail.
     fn public_face(&self, record: &Record) -> Result<Option<(String, Value)>> {
         Ok(Some(match &record.event {

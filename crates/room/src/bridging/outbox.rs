@@ -78,7 +78,11 @@ impl Room {
     pub fn settle_errand(&mut self, queued: &Queued, slip: Slip, fate: Fate) -> Result<()> {
         let settles =
             Some(Settles::Errand { seq: queued.seq, lane: queued.errand.lane.clone(), fate });
-        self.traffic(&Actor::Secretary, Traffic::Record { slip, settles }).map(drop)
+        self.act(&Actor::Secretary, |view| {
+            view.require_queued(queued)?;
+            Ok((traffic(Traffic::Record { slip, settles }), ()))
+        })
+        .map(drop)
     }
 
     /// A message that a bridge brought.
@@ -123,6 +127,7 @@ impl Room {
             left -= file.body.len();
         }
         self.attempt(&Actor::Secretary, |view| {
+            view.require_queued(queued)?;
             // Nobody is there to start the agents first, so those who are away get their duty by mail.
             let seats = Some(view.invited(with)).filter(|seats| !seats.is_empty());
             let seats = seats.unwrap_or_else(|| view.invited(vec!["all".into()]));
@@ -225,6 +230,14 @@ impl Room {
 }
 
 impl View<'_> {
+    /// Two machines may both think for a moment that the lane is theirs.
+    fn require_queued(&self, queued: &Queued) -> Result<()> {
+        if self.log.has_tag(index::QUEUED, queued.seq)? {
+            return Ok(());
+        }
+        Err(Refusal::new("Another machine has settled that errand.", "Go on to the next."))
+    }
+
     fn errand(&self, seq: u64) -> Result<Option<Errand>> {
         Ok(match self.record(seq)?.map(|record| record.event) {
             Some(Event::ErrandQueued { errand }) => Some(errand),

@@ -22,7 +22,10 @@ impl Fixture {
     /// A seat's IDE is its name up to any hyphen.
     pub fn new(names: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let place = Place::throwaway(folder.path(), "project").unwrap();
+        let mut place = Place::throwaway(folder.path(), "project").unwrap();
+        if let Some((url, room)) = amr_testkit::Postgres::room_under_test() {
+            place = place.in_database(&url, Some(room)).unwrap();
+        }
         let seconds = Arc::new(AtomicI64::new(1_800_000_000));
         let clock = seconds.clone();
         let mut room = Room::create(&place)

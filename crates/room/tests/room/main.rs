@@ -1,4 +1,4 @@
-//! The room on a real store, with a clock that the tests move.
+//! The room on a real store, with a clock that the tests move. The `fleet` suite runs this on PostgreSQL.
 
 mod conduct;
 mod fixture;

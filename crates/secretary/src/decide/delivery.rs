@@ -1,8 +1,8 @@
-//! The courier's reports, and the tokens that let outside programs send mail.
+//! The courier's reports, and the tokens that let outside programs send mail or hold a seat.
 
 use super::Desk;
 use crate::{
-    Actor, Cause, Event, Receipt, Refusal, Route, State, WakeResult, limits,
+    Actor, Cause, Event, Receipt, Refusal, Route, Scope, State, WakeResult, limits,
     words::{self, quoted},
 };
 
@@ -30,7 +30,12 @@ impl Desk {
         self.set_alert(cause, vec![seat.to_owned()], trouble);
     }
 
-    pub(super) fn add_token(&mut self, name: &str, hash: String) -> Result<Receipt, Refusal> {
+    pub(super) fn add_token(
+        &mut self,
+        name: &str,
+        scope: Scope,
+        hash: String,
+    ) -> Result<Receipt, Refusal> {
         let name = State::seat_name(name).map_err(|wrong| {
             Refusal::new(
                 format!("{} cannot be a token's name.", quoted(name)),
@@ -45,10 +50,11 @@ impl Desk {
             let cause = format!("The room is at its limit of {} tokens.", limits::TOKENS);
             return Err(Refusal::new(cause, "Revoke one first."));
         }
-        self.record(
-            &Actor::Director,
-            Event::TokenAdded { name: name.clone(), scope: crate::Scope::Inject, hash },
-        );
+        // So that it can be written to before its agent first connects and says what it is.
+        if scope == Scope::Seat && self.state.seat(&name).is_none() {
+            self.seat(&name, "http".to_owned(), None, None)?;
+        }
+        self.record(&Actor::Director, Event::TokenAdded { name: name.clone(), scope, hash });
         Ok(Receipt::new(name))
     }
 

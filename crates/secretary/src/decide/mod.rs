@@ -51,7 +51,9 @@ impl Desk {
         }
         match command {
             Command::Tick => Ok(Receipt::default()),
-            Command::Seat { name, ide, conversation } => self.seat(&name, ide, conversation),
+            Command::Seat { name, ide, conversation, machine } => {
+                self.seat(&name, ide, conversation, machine)
+            }
             Command::Send(letter, detectors) => self.send(by, letter, &detectors),
             Command::Chore(chore, detectors) => self.chore(by, chore, &detectors),
             Command::Lapse { seats } => Ok(self.lapse(&seats)),
@@ -81,9 +83,9 @@ impl Desk {
                 self.undelivered(&seat, trouble);
                 Ok(Receipt::new(seat))
             }
-            Command::AddToken { name, hash } => {
+            Command::AddToken { name, scope, hash } => {
                 by.require_director("add a token")?;
-                self.add_token(&name, hash)
+                self.add_token(&name, scope, hash)
             }
             Command::RevokeToken { name } => {
                 by.require_director("revoke a token")?;

@@ -2,7 +2,7 @@
 
 use super::Desk;
 use crate::{
-    Actor, Event, Receipt, Refusal, State, limits,
+    Actor, Event, Machine, Receipt, Refusal, State, limits,
     words::{plain_name, quoted},
 };
 
@@ -35,6 +35,7 @@ impl Desk {
         name: &str,
         ide: String,
         conversation: Option<String>,
+        machine: Option<Machine>,
     ) -> Result<Receipt, Refusal> {
         let seat = State::seat_name(name)?;
         if let Some(conversation) = &conversation {
@@ -56,6 +57,10 @@ impl Desk {
         };
         if let Some(event) = event {
             self.record(&Actor::Secretary, event);
+        }
+        let was_on = known.as_ref().and_then(|known| known.machine.as_ref());
+        if let Some(machine) = machine.filter(|machine| was_on != Some(machine)) {
+            self.record(&Actor::Secretary, Event::SeatMoved { seat: seat.clone(), machine });
         }
         let is_new =
             |id: &String| known.as_ref().is_none_or(|known| !known.conversations.contains(id));

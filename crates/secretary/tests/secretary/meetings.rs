@@ -198,7 +198,12 @@ fn the_room_takes_256_seats_and_no_reserved_names() {
         ("m7", "reserved"),
         ("../x", "cannot be"),
     ] {
-        let command = Command::Seat { name: name.into(), ide: "codex".into(), conversation: None };
+        let command = Command::Seat {
+            name: name.into(),
+            ide: "codex".into(),
+            conversation: None,
+            machine: None,
+        };
         table.refuses(words, |table| table.run(&Actor::Secretary, command));
     }
 }

@@ -35,7 +35,7 @@ impl Table {
             table
                 .run(
                     &Actor::Secretary,
-                    Command::Seat { name: (*name).into(), ide, conversation: None },
+                    Command::Seat { name: (*name).into(), ide, conversation: None, machine: None },
                 )
                 .unwrap();
         }

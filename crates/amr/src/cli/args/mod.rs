@@ -11,7 +11,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use self::{
     meetings::{GateArgs, Meet, Steering},
-    outside::{BridgesCommand, Exec, Receipts},
+    outside::{BridgesCommand, Exec, FleetCommand, Receipts},
     teamwork::{Drill, TaskCommand},
 };
 
@@ -189,6 +189,11 @@ pub enum Command {
     /// Add, list and revoke tokens for the listener
     #[command(subcommand)]
     Token(TokenCommand),
+    /// Share the room among machines through PostgreSQL; by itself, it shows them
+    Fleet {
+        #[command(subcommand)]
+        command: Option<FleetCommand>,
+    },
     /// Show each bridge's health and the dead letters; retry or drop one
     Bridges {
         #[command(subcommand)]
@@ -204,7 +209,7 @@ pub enum Command {
     Import {
         /// The file, or - for standard input
         file: PathBuf,
-        /// Put it in place of the project's present room, whose files are kept
+        /// Put it in place of the project's present room, which is kept
         #[arg(long)]
         replace: bool,
     },
@@ -296,7 +301,7 @@ pub struct Run {
 pub enum TokenCommand {
     /// Make a token, and print it once
     Add {
-        /// Its messages come from outside:NAME
+        /// Its seat; or with `--scope inject`, its messages come from outside:NAME
         name: String,
         #[arg(long, value_enum)]
         scope: TokenScope,
@@ -311,6 +316,8 @@ pub enum TokenCommand {
 pub enum TokenScope {
     /// POST /inject
     Inject,
+    /// The seat NAME, at /mcp
+    Seat,
 }
 
 #[derive(Debug, Args)]

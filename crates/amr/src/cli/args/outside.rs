@@ -39,3 +39,20 @@ pub struct Receipts {
     #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
     pub last: usize,
 }
+
+#[derive(Debug, Subcommand)]
+pub enum FleetCommand {
+    /// Keep this project's room in a database, for every amr of yours on this machine
+    Join {
+        /// postgres://USER:PASSWORD@HOST/DATABASE, or - for standard input [default: AMR_DATABASE_URL]
+        url: Option<String>,
+        /// The room's name there [default: the project's room, known by its git history]
+        #[arg(long, value_name = "NAME")]
+        room: Option<String>,
+        /// What this machine is called [default: its host name]
+        #[arg(long, value_name = "NAME")]
+        machine: Option<String>,
+    },
+    /// Go back to this machine's own room; the database keeps the shared one
+    Leave,
+}

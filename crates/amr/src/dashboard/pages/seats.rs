@@ -39,7 +39,7 @@ fn row(seat: &SeatView, status: &Status, now: Timestamp) -> Markup {
     let is_held_up = seat.presence != Some(Presence::Working) && (is_awaited || has_route(seat));
     html! {
         tr id={ "seat-" (seat.name) } .turn[!seat.duties.is_empty()] {
-            th scope="row" { (who(&seat.name, None)) div.ide.muted { (parts::ide_name(&seat.ide)) } }
+            th scope="row" { (who(&seat.name, None)) div.ide.muted { (parts::ide_name(&seat.ide)) } @if let Some(place) = seat.whereabouts() { div.ide.muted { (line(&place)) } } }
             td.presence { (presence(seat)) }
             td.duty {
                 @for (meeting, cast) in &roles {
@@ -68,7 +68,7 @@ fn row(seat: &SeatView, status: &Status, now: Timestamp) -> Markup {
             }
             td.acts {
                 div.actions {
-                    @if has_route(seat) { (parts::wake_button("table", &seat.name, "Wake")) }
+                    @if can_wake(seat) { (parts::wake_button("table", &seat.name, "Wake")) }
                     a.button href={ "/mail?to=" (seat.name) } aria-label={ "Write to " (seat.name) } { "Write" }
                 }
             }
@@ -81,8 +81,13 @@ pub fn presence(seat: &SeatView) -> Markup {
     html! { span class={ "dot " (presence) } { (capital(&presence)) } }
 }
 
-pub fn has_route(seat: &SeatView) -> bool {
+fn has_route(seat: &SeatView) -> bool {
     seat.reach.as_ref().is_some_and(|reach| !reach.routes.is_empty())
+}
+
+/// Only its own machine's courier wakes a seat.
+pub fn can_wake(seat: &SeatView) -> bool {
+    has_route(seat) && !seat.elsewhere
 }
 
 /// The seats that the meeting is waiting for, each with the reason.
@@ -101,7 +106,7 @@ pub fn awaited(place: &str, meeting: &MeetingView, status: &Status) -> Markup {
                 li id={ (place) "-awaits-" (seat.name) } {
                     (who(&seat.name, None)) (presence(seat))
                     span.reason { (text::sentence(&reason(seat))) }
-                    @if has_route(seat) && seat.presence != Some(Presence::Working) { (parts::wake_button(place, &seat.name, "Wake")) }
+                    @if can_wake(seat) && seat.presence != Some(Presence::Working) { (parts::wake_button(place, &seat.name, "Wake")) }
                 }
             }
         }

@@ -129,7 +129,7 @@ fn undelivered(alert: &AlertView, status: &Status) -> Markup {
         p { (text::sentence(&alert.remedy)) }
         div.actions {
             @for seat in stuck() {
-                @if seats::has_route(seat) { (parts::wake_button(&alert.id, &seat.name, &format!("Wake {}", seat.name))) }
+                @if seats::can_wake(seat) { (parts::wake_button(&alert.id, &seat.name, &format!("Wake {}", seat.name))) }
                 @for view in status.meetings.iter().filter(|view| view.next.contains(&seat.name)) {
                     (go_on_without(&alert.id, view, &alert.seats, &format!(" in {}", view.id)))
                 }

@@ -1,0 +1,90 @@
+//! `POST /inject`, for programs that steer a running agent.
+
+use amr_room::{Outgoing, Room};
+use amr_secretary::{Actor, Priority, Scope, limits, rules::Keyword, words};
+use axum::{
+    body::Body,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::Response,
+};
+use serde_json::Value;
+
+use super::{accepted, desk::Reception};
+use crate::http::{self, Rejection};
+
+pub async fn post(
+    State(reception): State<Reception>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Rejection> {
+    let key = headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
+    // Read even for a stranger, so that the client sees the refusal and not a reset.
+    let body = http::read_body(body).await;
+    let stored = reception.at_desk(move |desk| {
+        let sender = desk.admit(http::bearer(&headers).unwrap_or_default(), Scope::Inject)?;
+        store(&mut desk.room, &sender, Outgoing { key, ..parse(&body?)? })
+    });
+    Ok(accepted(Some(stored.await?)))
+}
+
+fn store(room: &mut Room, sender: &Actor, outgoing: Outgoing) -> Result<String, Rejection> {
+    let wrong = |status, field| move |refusal| Rejection { status, refusal, field: Some(field) };
+    let key =
+        outgoing.key.iter().try_for_each(|key| limits::check_text("key", key, limits::LINE_BYTES));
+    key.map_err(wrong(StatusCode::BAD_REQUEST, "Idempotency-Key"))?;
+    room.check_address(sender, &outgoing.to)
+        .map_err(Rejection::unavailable)?
+        .map_err(wrong(StatusCode::NOT_FOUND, "to"))?;
+    let is_repeat = outgoing
+        .key
+        .as_ref()
+        .map_or(Ok(false), |key| room.has_sent(sender, key))
+        .map_err(Rejection::unavailable)?;
+    let sent = room.send(sender, outgoing);
+    let sent = room.answer_with(sent);
+    Ok(sent
+        .map_err(|refusal| {
+            if is_repeat {
+                wrong(StatusCode::CONFLICT, "Idempotency-Key")(refusal)
+            } else {
+                Rejection::unavailable(refusal)
+            }
+        })?
+        .id)
+}
+
+fn parse(body: &[u8]) -> Result<Outgoing, Rejection> {
+    let wrong = |field, wanted: &str| Rejection {
+        field: Some(field),
+        ..Rejection::new(
+            StatusCode::BAD_REQUEST,
+            &format!("`{field}` must be {wanted}."),
+            r#"For example: {"message": "…", "priority": "high", "to": "codex"}."#,
+        )
+    };
+    let json = serde_json::from_slice::<Value>(body);
+    let json = json
+        .ok()
+        .filter(Value::is_object)
+        .ok_or_else(|| wrong("body", "a JSON object, in UTF-8"))?;
+    // Other fields are ignored, but a misspelt `to` must not send the message to everyone.
+    for given in json.as_object().into_iter().flat_map(|fields| fields.keys()) {
+        if let Some(meant) = words::nearest(given, ["message", "priority", "to"]).filter(|meant| {
+            meant != given && json[meant].is_null() && given.len() <= meant.len() + 1
+        }) {
+            return Err(wrong(meant, &format!("spelt so, not {}", words::quoted(given))));
+        }
+    }
+    let text = |field| json[field].as_str().filter(|text| !text.trim().is_empty());
+    let optional = |field, default| if json[field].is_null() { Some(default) } else { text(field) };
+    let message = text("message").ok_or_else(|| wrong("message", "text that is not empty"))?;
+    let priority = optional("priority", "normal")
+        .and_then(Priority::from_word)
+        .ok_or_else(|| wrong("priority", "\"normal\" or \"high\""))?;
+    let to = optional("to", "all").ok_or_else(|| wrong("to", "a seat's name or \"all\""))?;
+    limits::check_size("message", message.len(), limits::TEXT_BYTES).map_err(|refusal| {
+        Rejection { status: StatusCode::PAYLOAD_TOO_LARGE, refusal, field: Some("message") }
+    })?;
+    Ok(Outgoing { priority, ..Outgoing::new(to, message) })
+}

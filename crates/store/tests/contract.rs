@@ -1,0 +1,206 @@
+//! What every engine must do. `cargo test` runs this on SQLite, and the `fleet` suite on PostgreSQL.
+
+use std::thread;
+
+use amr_store::{
+    Commit, Index, Line, Order, Reader, SqliteStore, Store,
+    postgres::{Database, Identity, PostgresStore},
+};
+use amr_testkit::Postgres;
+use tempfile::TempDir;
+
+struct Room {
+    folder: TempDir,
+    /// A URL and a key.
+    database: Option<(String, String)>,
+}
+
+impl Room {
+    fn new() -> Self {
+        let database = Postgres::room_under_test().map(|(url, name)| {
+            let (key, _) = Database::at(&url).unwrap().found(&Identity::named(&name), "").unwrap();
+            (url, key)
+        });
+        Self { folder: tempfile::tempdir().unwrap(), database }
+    }
+
+    /// As another process would.
+    fn open(&self) -> Box<dyn Store> {
+        let folder = self.folder.path();
+        match &self.database {
+            Some((url, key)) => {
+                Box::new(PostgresStore::open(&Database::at(url).unwrap(), key, folder).unwrap())
+            }
+            None => Box::new(SqliteStore::open(folder).unwrap()),
+        }
+    }
+}
+
+fn line(seq: u64) -> Line {
+    Line { seq, chain: format!("hash {seq}"), json: format!(r#"{{"z": {seq},  "a":"é\u0000'"}}"#) }
+}
+
+fn append(store: &mut dyn Store, indexes: impl IntoIterator<Item = Index>) {
+    let log = store.write().unwrap();
+    for index in indexes {
+        log.append(&line(log.head().unwrap().0 + 1), &index).unwrap();
+    }
+    assert_eq!(log.commit().unwrap(), Commit::Done);
+}
+
+fn tags(tags: &[&str]) -> Index {
+    Index { tags: tags.iter().map(|tag| (*tag).to_owned()).collect(), ..Index::default() }
+}
+
+fn untag(tag: &str, seq: u64) -> Index {
+    Index { untag: vec![(tag.to_owned(), seq)], ..Index::default() }
+}
+
+fn text(text: &str) -> Index {
+    Index { text: text.to_owned(), ..Index::default() }
+}
+
+fn seqs(lines: amr_store::Result<Vec<Line>>) -> Vec<u64> {
+    lines.unwrap().iter().map(|line| line.seq).collect()
+}
+
+#[test]
+fn lines_come_back_in_order_and_byte_for_byte() {
+    let room = Room::new();
+    assert_eq!(room.open().read().unwrap().head().unwrap(), (0, String::new()));
+    append(&mut *room.open(), vec![Index::default(); 450]);
+    let mut store = room.open();
+    let log = store.read().unwrap();
+    assert_eq!(log.after(0, usize::MAX).unwrap(), (1..=450).map(line).collect::<Vec<_>>());
+    assert_eq!(seqs(log.after(2, 2)), [3, 4]);
+    assert_eq!(log.after(u64::MAX, 9).unwrap(), []);
+    assert_eq!(log.head().unwrap(), (450, "hash 450".to_owned()));
+    let held = [(7, "hash 7"), (7, "hash 8"), (451, "hash 451")]
+        .map(|(seq, chain)| log.holds(seq, chain).unwrap());
+    assert_eq!(held, [true, false, false]);
+}
+
+#[test]
+fn a_writer_sees_its_own_work_and_leaves_nothing_unless_it_commits() {
+    let room = Room::new();
+    let mut store = room.open();
+    let all = |log: &dyn Reader| {
+        let tagged = seqs(log.tagged("t", Order::OldestFirst, 9));
+        (seqs(log.after(0, 9)), tagged, seqs(log.search("word", 9, 9)), log.snapshot().unwrap())
+    };
+    {
+        let log = store.write().unwrap();
+        log.append(&line(1), &Index { text: "word".into(), ..tags(&["t"]) }).unwrap();
+        log.put_snapshot("state").unwrap();
+        assert_eq!(all(&*log), (vec![1], vec![1], vec![1], Some("state".into())));
+        assert_eq!(all(&*room.open().read().unwrap()), Default::default());
+    }
+    assert_eq!(all(&*store.write().unwrap()), Default::default());
+}
+
+#[test]
+fn a_reader_sees_one_moment_and_blocks_no_writer() {
+    let room = Room::new();
+    let mut store = room.open();
+    append(&mut *store, [tags(&["t"])]);
+    let log = store.read().unwrap();
+    append(&mut *room.open(), [untag("t", 1), tags(&["t"])]);
+    assert_eq!((log.head().unwrap().0, seqs(log.tagged("t", Order::OldestFirst, 9))), (1, vec![1]));
+}
+
+#[test]
+fn tags_are_exact_ordered_and_removable() {
+    let (room, odd) = (Room::new(), format!("key\0 '%{}", "é".repeat(1_024)));
+    let mut store = room.open();
+    append(&mut *store, [tags(&["a", "a"]), tags(&["a", &odd]), tags(&["A"]), tags(&["a"])]);
+    append(
+        &mut *store,
+        [tags(&["a"]), tags(&["a"]), untag("a", 2), untag("a", 5), untag("b", u64::MAX)],
+    );
+    let log = store.read().unwrap();
+    assert_eq!(seqs(log.tagged("a", Order::OldestFirst, usize::MAX)), [1, 4, 6]);
+    assert_eq!(seqs(log.tagged("a", Order::NewestFirst, 2)), [6, 4]);
+    assert_eq!(log.tagged_before("a", 6, 9).unwrap(), [4, 1]);
+    assert_eq!(log.tagged_before(&odd, u64::MAX, 9).unwrap(), [2]);
+    assert_eq!(
+        [1, 2, 3, u64::MAX].map(|seq| log.has_tag("a", seq).unwrap()),
+        [true, false, false, false]
+    );
+}
+
+#[test]
+fn a_search_finds_every_word_in_any_form_and_takes_no_syntax() {
+    let room = Room::new();
+    let mut store = room.open();
+    let many: String = (0..30_000).map(|n| format!("w{n} ")).collect();
+    let texts = [
+        "Sharding the ORDERS table",
+        "We shard by customer, in src/db_pool.rs",
+        "Un café à Zürich. ПРИВЕТ",
+        "数据库分片方案",
+        "片分",
+        &format!("{many} {} nul\0last", "x".repeat(5_000)),
+    ];
+    append(&mut *store, texts.map(text));
+    let log = store.read().unwrap();
+    for (query, found) in [
+        ("shards", &[2, 1][..]),
+        ("shard order", &[1]),
+        ("cust", &[2]),
+        ("the", &[1]),
+        ("db_pool.rs", &[2]),
+        ("CAFE zurich привет", &[3]),
+        ("分片", &[4]),
+        ("w29999 last", &[6]),
+        ("shard & !(\"table':* \\ \0", &[1]),
+        ("shard OR cafe", &[]),
+        ("* ' --", &[]),
+    ] {
+        assert_eq!(seqs(log.search(query, u64::MAX, 9)), found, "{query}");
+    }
+    assert_eq!(
+        (seqs(log.search("shard", 2, 9)), seqs(log.search("shard", 9, 1))),
+        (vec![1], vec![2])
+    );
+}
+
+#[test]
+fn writers_take_turns() {
+    let room = Room::new();
+    thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| {
+                let mut store = room.open();
+                (0..20).for_each(|_| append(&mut *store, vec![Index::default(); 2]));
+            });
+        }
+    });
+    assert_eq!(seqs(room.open().read().unwrap().after(0, 999)), (1..=240).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_commit_a_ring_and_a_waker_each_end_an_endless_wait() {
+    let room = Room::new();
+    let mut store = room.open();
+    let listener = store.listen().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| (0..5).for_each(|_| append(&mut *room.open(), [Index::default()])));
+        while store.read().unwrap().head().unwrap().0 < 5 {
+            listener.wait(None);
+        }
+    });
+    room.open().ring();
+    listener.wait(None);
+    listener.waker()();
+    listener.wait(None);
+}
+
+#[test]
+fn rooms_know_nothing_of_each_other() {
+    let (ours, theirs) = (Room::new(), Room::new());
+    append(&mut *theirs.open(), [Index { text: "word".into(), ..tags(&["t"]) }]);
+    let mut store = ours.open();
+    append(&mut *store, [untag("t", 1)]);
+    assert_eq!(seqs(store.read().unwrap().search("word", 9, 9)), [0; 0]);
+    assert!(theirs.open().read().unwrap().has_tag("t", 1).unwrap());
+}

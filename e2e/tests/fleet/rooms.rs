@@ -1,0 +1,189 @@
+use amr_testkit::{
+    Certificate, Client, Generation, Outcome, Postgres, Scratch, assert_has, assert_lacks,
+};
+use serde_json::json;
+
+use crate::{await_presence, clone_of, join, letter, pair, project};
+
+fn with_url(scratch: &Scratch, url: &str, arguments: &[&str]) -> Outcome {
+    Outcome::of(scratch.amr(arguments).env("AMR_DATABASE_URL", url))
+}
+
+#[test]
+fn a_room_moves_in_either_direction_whole() {
+    let postgres = Postgres::start();
+    let (url, desk) = (postgres.url(""), project());
+    let laptop = clone_of(&desk);
+    let mut claude = desk.connect("claude-code");
+    desk.ok(&["meet", "Which?"]);
+    claude.ok("submit", json!({ "kind": "draft", "body": "Shard by customer." }));
+    claude.close();
+    desk.ok(&["send", "claude", "Still unread."]);
+    let log = desk.ok(&["export"]);
+
+    let said = desk.ok(&["fleet", "join", &url, "--machine", "desk"]);
+    desk.ok(&["import", said.split('"').nth(1).expect(&said)]);
+    join(&laptop, &url, "laptop");
+    assert_eq!(laptop.ok(&["export"]), log);
+    assert_has(&laptop.ok(&["search", "sharding"]), "Shard by customer.");
+    let mut claude = laptop.connect("claude-code");
+    assert_has(&claude.ok("inbox", json!({})), "Still unread.");
+    desk.ok(&["send", "claude", "Unread again."]);
+
+    let longer = desk.write("../longer.jsonl", desk.ok(&["export"]));
+    desk.ok(&["fleet", "leave"]);
+    assert_eq!(desk.ok(&["export"]), log);
+    desk.ok(&["import", longer.to_str().unwrap()]);
+    assert_eq!(desk.ok(&["export"]), desk.read(&longer));
+    assert_has(&desk.connect("claude-code").ok("inbox", json!({})), "Unread again.");
+    assert_eq!(desk.seat("claude")["machine"], json!(null));
+
+    let (earlier, torn) =
+        (desk.write("../earlier.jsonl", &log), desk.write("../torn.jsonl", &log[..log.len() - 9]));
+    assert_has(&laptop.refused(&["import", earlier.to_str().unwrap()]), "history of its own");
+    laptop.refused(&["import", "--replace", "--yes", torn.to_str().unwrap()]);
+    assert_has(&laptop.ok(&["export"]), "Unread again.");
+    let old = laptop.json(&["import", "--replace", "--yes", earlier.to_str().unwrap()])["replaced"]
+        .take();
+    assert_has(&claude.ok("inbox", json!({})), "Still unread.");
+    laptop.ok(&["verify"]);
+    assert_has(
+        &Outcome::of(laptop.amr(&["export"]).env("AMR_ROOM", old.as_str().unwrap())).success(),
+        "Unread again.",
+    );
+}
+
+#[test]
+fn a_project_is_known_by_its_history_or_its_origin_and_others_have_their_own_rooms() {
+    let postgres = Postgres::start();
+    let (url, shop) = (postgres.url(""), project());
+    let room_of = |scratch: &Scratch| scratch.json(&["fleet", "join", &url])["room"].take();
+    assert_has(&with_url(&shop, &url, &["status"]).success(), "No agent has a seat");
+    assert_eq!(postgres.sql("SELECT count(*) FROM pg_tables WHERE schemaname = 'amr'"), "0");
+    shop.git(&["remote", "add", "origin", "git@example.com:acme/shop.git"]);
+    shop.git(&["commit", "--quiet", "--allow-empty", "-m", "second"]);
+    let room = room_of(&shop);
+    assert_eq!(room_of(&clone_of(&shop)), room);
+
+    let mut shallow = project();
+    shallow.git(&[
+        "clone",
+        "--quiet",
+        "--depth=1",
+        &format!("file://{}", shop.project.display()),
+        "../ci",
+    ]);
+    shallow.project = shallow.path("ci");
+    shallow.git(&["remote", "set-url", "origin", "https://example.com/acme/shop"]);
+    assert_eq!(room_of(&shallow), room);
+
+    let (from_template, stranger) = (clone_of(&shop), project());
+    from_template.git(&["remote", "set-url", "origin", "https://example.com/acme/blog"]);
+    assert_ne!(room_of(&from_template), room);
+    assert_ne!(room_of(&stranger), room);
+    shop.ok(&["note", "The shop's own."]);
+    assert_lacks(&stranger.ok(&["export"]), "shop's own");
+    stranger.ok(&["fleet", "join", &url, "--room", room.as_str().unwrap()]);
+    assert_has(&stranger.ok(&["export"]), "shop's own");
+
+    let young = amr_e2e::scratch();
+    let room = room_of(&young);
+    young.git(&["commit", "--quiet", "--allow-empty", "-m", "young"]);
+    young.ok(&["note", "Now it has a history."]);
+    assert_eq!(room_of(&clone_of(&young)), room);
+}
+
+#[test]
+fn only_the_director_names_the_database_and_only_outside_the_project() {
+    let postgres = Postgres::start();
+    let (url, scratch) = (postgres.url(""), project());
+    scratch.write("amr.yaml", format!("database_url: '{url}'"));
+    assert_has(&scratch.refused(&["trust", "--yes"]), "database_url");
+    assert_eq!(scratch.json(&["fleet"])["database"], json!(null));
+    std::fs::remove_file(scratch.project.join("amr.yaml")).unwrap();
+
+    scratch.connect("claude-code").close();
+    let as_seat = Outcome::of(scratch.amr(&["fleet", "join", &url]).env("AMR_SEAT", "claude"));
+    assert_has(&as_seat.refusal(), "Director");
+    with_url(&scratch, &url, &["note", "x"]).success();
+    assert_has(&with_url(&scratch, &url, &["doctor"]).stdout, "amr fleet join");
+    with_url(&scratch, &url, &["fleet", "join"]).success();
+    assert_lacks(&(scratch.ok(&["doctor"]) + &scratch.ok(&["fleet", "--json"])), "dummy");
+    postgres.sql("UPDATE amr.rooms SET format = 2");
+    assert_has(&scratch.refused(&["note", "y"]), "format 2, from a newer AMR");
+}
+
+#[test]
+fn the_servers_certificate_and_the_password_are_checked() {
+    let postgres = Postgres::start();
+    let scratch = project();
+    let stranger = Certificate::issue(&scratch.home, "127.0.0.1").authority;
+    let ours = postgres.certificate.authority.display();
+    let by_name = |options: &str| postgres.url(options).replace("127.0.0.1", "localhost");
+    for (url, complaint) in [
+        (postgres.url("sslmode=verify-full"), "sslrootcert=FILE"),
+        (
+            postgres.url(&format!("sslmode=require&sslrootcert={}", stranger.display())),
+            "invalid peer certificate",
+        ),
+        (by_name(&format!("sslrootcert={ours}")), "not valid for name"),
+        (postgres.url("sslrootcert=/none.pem"), "Cannot read /none.pem"),
+        (postgres.url("").replace("dummy", "wrong"), "user and password"),
+    ] {
+        assert_has(&scratch.refused(&["fleet", "join", &url]), complaint);
+        assert_eq!(scratch.json(&["fleet"])["database"], json!(null));
+    }
+    for url in [
+        postgres.verified_url(),
+        postgres.url("sslmode=require&channel_binding=require"),
+        by_name(&format!("sslmode=verify-ca&sslrootcert={ours}")),
+        postgres.url(&format!("sslrootcert={}", postgres.certificate.own.display())),
+    ] {
+        with_url(&scratch, &url, &["note", "x"]).success();
+    }
+}
+
+#[test]
+fn a_seat_stays_with_its_machine_unless_it_is_asked_for_by_name_while_offline() {
+    let postgres = Postgres::start();
+    let (desk, laptop) = pair(&postgres.url(""));
+    let _courier = desk.connect("gemini-cli-mcp-client");
+    let first = desk.connect("claude-code");
+    await_presence(&laptop, "claude", true);
+    let named = || {
+        Client::start(
+            &mut laptop.amr(&["mcp", "--seat", "claude"]),
+            "claude-code",
+            Generation::Discover,
+        )
+    };
+    assert_has(&named().refused("status", json!({})), "taken on desk");
+    // Killed, while another process speaks for its machine.
+    drop(first);
+    await_presence(&laptop, "claude", false);
+
+    let mut second = laptop.connect("claude-code");
+    assert_has(&second.ok("status", json!({})), "You are claude-2.");
+    assert_has(
+        &second.ok("send", letter("claude", "For whoever sits there.")),
+        "claude is offline",
+    );
+    assert_has(&named().ok("inbox", json!({})), "For whoever sits there.");
+    assert_eq!(desk.seat("claude")["machine"], "laptop");
+    assert_has(&desk.ok(&["fleet"]), "claude, claude-2");
+
+    let racing = std::thread::scope(|scope| {
+        let machines = [&desk, &laptop, &desk, &laptop];
+        machines
+            .map(|machine| scope.spawn(|| machine.connect("zed")))
+            .map(|started| started.join().unwrap())
+    });
+    let mut names = racing.map(|mut client| {
+        (client.ok("status", json!({})).lines().next().unwrap().to_owned(), client)
+    });
+    names.sort_by_key(|(name, _)| name.clone());
+    assert_eq!(
+        names.each_ref().map(|(name, _)| &name[8..]),
+        ["zed-2.", "zed-3.", "zed-4.", "zed."]
+    );
+}
