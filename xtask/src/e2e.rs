@@ -74,7 +74,8 @@ fn vendor_tests(targets: &[&str], filters: &[String]) -> Result<Command> {
     install::system_programs(&[("tmux", "tmux")])?;
     let node = install::node()?;
     let packages = install::npm_packages("e2e/clis", &node)?;
-    let mut test = vec!["test", "--locked", "--workspace", "--features", "amr-e2e/real-programs"];
+    let mut test = vec!["test", "--locked", "--workspace", "--no-fail-fast"];
+    test.extend(["--features", "amr-e2e/real-programs"]);
     test.extend(targets.iter().flat_map(|target| ["--test", target]));
     crate::run(Command::new(cargo()).args(&test).arg("--no-run").current_dir(workspace()))?;
     let mut runner = isolated(cargo());

@@ -116,7 +116,38 @@ fn the_conformance_scenarios_that_apply_pass() {
     let proxy =
         Running::start(proxy.arg(&listener.address).env("TOKEN", scratch.seat_token("suite")));
     let port: u16 = eventually("the proxy listens", || proxy.stdout().trim().parse().ok());
-    let mut suite = node(&scratch, installed("AMR_E2E_MCP_PACKAGES").join(".bin/conformance"));
-    suite.args(["server", "--suite", "all", "--url", &format!("http://127.0.0.1:{port}/mcp")]);
-    assert_has(&Outcome::of(&mut suite).stdout, "TODO");
+    let suite = |arguments: &[&str]| {
+        let mut suite = node(&scratch, installed("AMR_E2E_MCP_PACKAGES").join(".bin/conformance"));
+        Outcome::of(suite.args(arguments)).stdout
+    };
+    // The docs name what does not apply, each by its name or by its start and `*`.
+    let docs = scratch.read(source("../../docs/tools.md"));
+    let exempt: Vec<&str> =
+        docs.split("| Does not apply").nth(1).unwrap().split('`').skip(1).step_by(2).collect();
+    let is_exempt = |name: &str| {
+        exempt
+            .iter()
+            .any(|it| it.strip_suffix('*').map_or(*it == name, |start| name.starts_with(start)))
+    };
+    let listed = suite(&["list", "--server"]);
+    let scenarios = listed.lines().filter_map(|line| line.strip_prefix("  - ")?.split(' ').next());
+    let scenarios: Vec<&str> = scenarios.filter(|name| !is_exempt(name)).collect();
+    assert_eq!(scenarios.len(), 7, "{scenarios:?}");
+    for scenario in scenarios {
+        assert_has(docs.split("| Does not apply").next().unwrap(), &format!("`{scenario}`"));
+        let url = format!("http://127.0.0.1:{port}/mcp");
+        suite(&["server", "--url", &url, "--scenario", scenario, "-o", scenario]);
+        let run = scratch.project.join(scenario).read_dir().unwrap().next().unwrap().unwrap();
+        let checks: Vec<Value> =
+            serde_json::from_str(&scratch.read(run.path().join("checks.json"))).unwrap();
+        let checks: Vec<_> =
+            checks.iter().filter(|check| !is_exempt(check["id"].as_str().unwrap())).collect();
+        assert!(checks.iter().any(|check| check["status"] == "SUCCESS"), "{scenario}");
+        for check in checks {
+            assert!(
+                ["SUCCESS", "SKIPPED", "INFO"].iter().any(|fine| check["status"] == *fine),
+                "{check:#}"
+            );
+        }
+    }
 }
