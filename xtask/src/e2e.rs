@@ -50,19 +50,23 @@ pub fn screenshot() -> Result<()> {
     crate::run(node_with_browser()?.args(["e2e/dashboard/screenshot.js", "docs/dashboard.png"]))
 }
 
-fn prepare() -> Result<()> {
+pub fn require_namespaces() -> Result<()> {
     ensure!(
         cfg!(target_os = "linux"),
         "the suites isolate what they run with Linux namespaces, so they need Linux"
     );
-    install::system_programs(&[("ip", "iproute2"), ("unshare", "util-linux")])?;
+    install::system_programs(&[("ip", "iproute2"), ("unshare", "util-linux")])
+}
+
+fn prepare() -> Result<()> {
+    require_namespaces()?;
     // As `cargo test` builds it, with the same features, so that nothing is compiled twice.
     let build = ["test", "--locked", "--workspace", "--test", "amr", "--no-run"];
     crate::run(Command::new(cargo()).args(build).current_dir(workspace()))
 }
 
 /// In its own PID namespace too, so that no daemon which it starts outlives the run.
-fn isolated(program: impl AsRef<OsStr>) -> Command {
+pub fn isolated(program: impl AsRef<OsStr>) -> Command {
     let mut isolated = Command::new("unshare");
     isolated.args(["--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]);
     isolated.args(["sh", "-c", "ip link set lo up && \"$@\"", "sh"]).arg(program);

@@ -1,5 +1,6 @@
 //! Project chores, run as `cargo xtask`.
 
+mod bench;
 mod e2e;
 mod install;
 mod lint;
@@ -23,12 +24,13 @@ fn do_chore() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     match arguments.split_first() {
         Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
+        Some((chore, parts)) if chore == "bench" => bench::run(parts),
         Some((chore, [])) if chore == "lint-js" => lint::javascript(),
         Some((chore, [])) if chore == "lint-ports" => ports::lint(),
         Some((chore, [])) if chore == "screenshot" => e2e::screenshot(),
         Some((chore, [])) if chore == "weights" => weights::learn(),
         _ => bail!(
-            "usage: cargo xtask lint-js | lint-ports | screenshot | weights | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | lint-ports | screenshot | weights | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }

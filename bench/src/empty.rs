@@ -1,0 +1,3 @@
+//! The floor for starting a program.
+
+fn main() {}

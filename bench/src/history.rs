@@ -1,0 +1,99 @@
+//! A long log, as the secretary itself would have written it: mail, notes and meetings. A third
+//! of the mail is never read.
+
+use std::{
+    fs::File,
+    io::{BufWriter, Write},
+    path::Path,
+};
+
+use amr_secretary::{
+    Actor, Command, Convening, Event, Letter, Priority, State, Steer, decide,
+    rules::{self, BUILT_IN},
+};
+use amr_store::Line;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::samples::message;
+
+const SEATS: [&str; 3] = ["codex", "claude", "gemini"];
+const PACE: SignedDuration = SignedDuration::from_secs(30);
+
+struct Log {
+    state: State,
+    chain: String,
+    now: Timestamp,
+    file: BufWriter<File>,
+}
+
+impl Log {
+    /// Gives the receipt's id. Whoever gets mail reads it, but for the last seat.
+    fn run(&mut self, by: &Actor, command: Command) -> String {
+        self.now += PACE;
+        let decision = decide(&self.state, by, command, self.now);
+        for (place, record) in decision.records.iter().enumerate() {
+            let line = Line::seal(&self.chain, record, place + 1 < decision.records.len());
+            writeln!(self.file, "{}", line.json).unwrap();
+            self.chain = line.chain;
+        }
+        self.state = decision.state;
+        for record in decision.records {
+            let Event::MessageSent(message) = record.event else { continue };
+            for reader in message.recipients.iter().filter(|reader| reader.name() != SEATS[2]) {
+                self.run(reader, Command::ReadMail { messages: vec![record.seq] });
+            }
+        }
+        decision.result.unwrap().id
+    }
+
+    fn meet(&mut self) {
+        let (name, yaml) = BUILT_IN[0];
+        let convening = Convening {
+            topic: message(),
+            context: Vec::new(),
+            rules: rules::parse(yaml, name).unwrap(),
+            seats: SEATS.map(str::to_owned).into(),
+            roles: Vec::new(),
+            shuffle: message(),
+        };
+        let meeting = self.run(&Actor::Director, Command::Convene(convening));
+        self.run(
+            &Actor::Director,
+            Command::Steer { meeting, run: None, steer: Steer::Cancel, note: String::new() },
+        );
+    }
+}
+
+pub fn write(path: &Path, events: u64) {
+    let now =
+        Timestamp::from_second(Timestamp::now().as_second()).unwrap() - PACE * (events as i32 + 99);
+    let file = BufWriter::new(File::create(path).unwrap());
+    let mut log = Log { state: State::default(), chain: String::new(), now, file };
+    for name in SEATS {
+        log.run(
+            &Actor::Secretary,
+            Command::Seat {
+                name: name.into(),
+                ide: name.into(),
+                conversation: None,
+                machine: None,
+            },
+        );
+    }
+    for step in 0.. {
+        let from = Actor::Seat(SEATS[step % 3].into());
+        if log.state.seq >= events {
+            break;
+        } else if step % 200 == 0 {
+            log.meet();
+        } else if step % 20 == 0 {
+            log.run(&from, Command::Note { body: message() });
+        } else {
+            let (to, body, priority) = (SEATS[(step + 1) % 3].into(), message(), Priority::Normal);
+            let letter =
+                Letter { to, body, priority, reply_to: None, key: None, said_lately: Vec::new() };
+            log.run(&from, Command::Send(letter, Default::default()));
+        }
+    }
+    log.file.flush().unwrap();
+}

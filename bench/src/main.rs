@@ -1,0 +1,179 @@
+//! Measures AMR beside hcom and the machine's floor, and prints Markdown. It fails if a target is missed.
+//!
+//! What is compared is measured in turns, so that a machine's changing mood touches all alike.
+
+mod floor;
+mod hcom;
+mod history;
+mod meeting;
+mod samples;
+mod team;
+
+use std::process::ExitCode;
+
+use amr_testkit::Postgres;
+
+use self::{floor::Floor, hcom::Hcom, samples::Samples, team::Team};
+
+const TURNS: usize = 10;
+
+/// Says whether each of its targets was met.
+type Part = fn() -> Vec<bool>;
+
+const PARTS: [(&str, Part); 3] = [("peers", peers), ("history", history), ("more", more)];
+
+fn main() -> ExitCode {
+    let asked: Vec<String> = std::env::args().skip(1).collect();
+    if asked.iter().any(|name| PARTS.iter().all(|(part, _)| part != name)) {
+        eprintln!("error: the parts are: {}", PARTS.map(|(name, _)| name).join(", "));
+        return ExitCode::FAILURE;
+    }
+    let parts =
+        PARTS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|it| it == name));
+    let verdicts: Vec<bool> = parts.flat_map(|(_, part)| part()).collect();
+    let met = verdicts.iter().filter(|is_met| **is_met).count();
+    println!("\n{met} of {} targets met", verdicts.len());
+    if met == verdicts.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn heading(columns: &[&str]) {
+    println!("\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+fn row(cells: &[&str], target: &str, is_met: bool) -> bool {
+    println!("| {} | {target}: {} |", cells.join(" | "), if is_met { "met" } else { "**missed**" });
+    is_met
+}
+
+fn ms(milliseconds: f64) -> String {
+    format!("{milliseconds:.*} ms", if milliseconds < 10.0 { 2 } else { 1 })
+}
+
+fn peers() -> Vec<bool> {
+    let (mut team, hcom, floor) = (Team::new(), Hcom::new(), Floor::new());
+    let mut all: [Samples; 9] = Default::default();
+    for _ in 0..TURNS {
+        all[0].add(100, || team.send());
+        all[1].add(10, || hcom.send());
+        all[2].add(100, || floor.commit());
+        all[3].add(5, || team.wake());
+        all[4].add(5, || hcom.wake());
+        all[5].add(5, || team.start());
+        all[6].add(3, || hcom.start());
+        all[7].add(30, || team.hook());
+        all[8].add(30, || floor.start());
+    }
+    team.check_that_hooks_were_heard();
+    let [send, their_send, commit, wake, their_wake, start, their_start, hook, empty] =
+        all.map(|all| all.median());
+    let (nine, their_nine) = (team.senders(9, 400), hcom.nine_senders());
+    let ((memory, cpu), their_memory) = (team.idle(), hcom.memory());
+
+    heading(&["Measure", "AMR", "hcom", "Floor", "Target"]);
+    let rate =
+        |burst: &samples::Burst| format!("{:.0} a second, p99 {}", burst.per_second, ms(burst.p99));
+    let idle = format!("{memory:.1} MiB; {} of CPU in {:?}", ms(cpu), team::IDLE);
+    vec![
+        row(
+            &["An agent's send", &ms(send), &ms(their_send), &ms(commit)],
+            "10 times faster, within 4 times the floor",
+            send * 10.0 <= their_send && send <= commit * 4.0,
+        ),
+        row(
+            &["From send until a waiting agent has it", &ms(wake), &ms(their_wake), ""],
+            "4 times faster",
+            wake * 4.0 <= their_wake,
+        ),
+        row(
+            &["Nine senders", &rate(&nine), &rate(&their_nine), ""],
+            "10 times more, p99 under 25 ms",
+            nine.per_second >= their_nine.per_second * 10.0 && nine.p99 < 25.0,
+        ),
+        row(
+            &["Start until the first answer", &ms(start), &ms(their_start), ""],
+            "2 times faster",
+            start * 2.0 <= their_start,
+        ),
+        row(
+            &["A hook with nothing to deliver", &ms(hook), "", &ms(empty)],
+            "within 5 times the floor",
+            hook <= empty * 5.0,
+        ),
+        row(
+            &["A waiting server", &idle, &format!("{their_memory:.1} MiB"), ""],
+            "15 MiB, no CPU",
+            memory <= 15.0 && cpu < 0.1,
+        ),
+    ]
+}
+
+fn history() -> Vec<bool> {
+    let after = |events| {
+        let scratch = amr_e2e::scratch();
+        history::write(&scratch.path("log"), events);
+        Team::after(&scratch.path("log"))
+    };
+    let mut rooms = [Team::new(), after(100_000), after(1_000_000)]
+        .map(|team| (team, <[Samples; 4]>::default()));
+    for _ in 0..TURNS {
+        for (team, [send, status, hook, start]) in &mut rooms {
+            send.add(100, || team.send());
+            status.add(10, || team.status());
+            hook.add(20, || team.hook());
+            start.add(5, || team.start());
+        }
+    }
+    rooms.iter().for_each(|(team, _)| team.check_that_hooks_were_heard());
+    heading(&["Measure", "A new room", "100,000 events", "1,000,000 events", "Target"]);
+    let compare = |name: &str, [new, long, longest]: [f64; 3], show: fn(f64) -> String| {
+        row(
+            &[name, &show(new), &show(long), &show(longest)],
+            "within 2 times",
+            long.max(longest) <= new * 2.0,
+        )
+    };
+    let times = ["Send", "`amr status`", "Hook", "Start"].into_iter().enumerate();
+    let mut verdicts: Vec<bool> = times
+        .map(|(at, name)| compare(name, rooms.each_ref().map(|(_, all)| all[at].median()), ms))
+        .collect();
+    verdicts.push(compare("Memory", rooms.each_ref().map(|(team, _)| team.memory()), |it| {
+        format!("{it:.1} MiB")
+    }));
+    verdicts
+}
+
+fn more() -> Vec<bool> {
+    heading(&["Case", "Result"]);
+    let crowd = Team::new().senders(100, 30);
+    println!(
+        "| 100 seats sending at once | {:.0} a second, p99 {} |",
+        crowd.per_second,
+        ms(crowd.p99)
+    );
+
+    let (postgres, scratch) = (Postgres::start(), amr_e2e::scratch());
+    scratch.ok(&["fleet", "join", &postgres.verified_url()]);
+    let mut team = Team::in_project(scratch);
+    let medians = [
+        ("send", Samples::of(500, || team.send())),
+        ("wake", Samples::of(30, || team.wake())),
+        ("start", Samples::of(30, || team.start())),
+        ("hook", Samples::of(100, || team.hook())),
+    ];
+    team.check_that_hooks_were_heard();
+    let (medians, nine) =
+        (medians.map(|(name, all)| format!("{name} {}", ms(all.median()))), team.senders(9, 100));
+    println!(
+        "| PostgreSQL on this machine, over TLS | {}; nine senders {:.0} a second, p99 {} |",
+        medians.join(", "),
+        nine.per_second,
+        ms(nine.p99)
+    );
+
+    let meeting::Reading { once, results, calls } = meeting::bytes_read();
+    println!(
+        "| What an agent reads in a meeting of three, with texts of {} bytes | {results} bytes in {calls} results, after {once} of instructions and tools |",
+        meeting::TEXT_BYTES
+    );
+    Vec::new()
+}
