@@ -1,5 +1,7 @@
 //! What the listener and the dashboard share: bearer tokens, hosts and origins, the body's limit, and errors.
 
+use std::time::Duration;
+
 use amr_secretary::Refusal;
 use axum::{
     Json,
@@ -10,6 +12,7 @@ use axum::{
 use serde_json::json;
 
 const BODY_BYTES: usize = 1024 * 1024;
+const BODY_TIME: Duration = Duration::from_secs(60);
 const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 /// A request that stored nothing.
@@ -78,7 +81,10 @@ pub fn check_origin(headers: &HeaderMap, public_url: Option<&Uri>) -> Result<(),
 
 /// The body, without the byte-order mark that Windows tools put first.
 pub async fn read_body(body: Body) -> Result<Bytes, Rejection> {
-    let bytes = to_bytes(body, BODY_BYTES).await.map_err(|_| {
+    let read = tokio::time::timeout(BODY_TIME, to_bytes(body, BODY_BYTES)).await.map_err(|_| {
+        Rejection::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive in time.", "Send it again.")
+    })?;
+    let bytes = read.map_err(|_| {
         Rejection::new(
             StatusCode::PAYLOAD_TOO_LARGE,
             "The body is over the limit of 1 MiB.",

@@ -78,6 +78,7 @@ impl Origin {
                 parent: self.parent.as_ref().map(|parent| parent.id),
                 host,
                 provisional: false,
+ has_token: false,
                 conversation: conversation
                     .or_else(|| own_variable(profile?.conversation_env.as_deref()?)),
                 folder: std::path::absolute(folder)

@@ -7,12 +7,12 @@ use amr_store::{Commit, Line, Writer, chain::Verifier, files, text};
 use serde::Serialize;
 
 use crate::{
-    Place, Result, Room, index,
+    Place, Result, Room, doubt, index,
     ledger::{Ledger, each_line},
 };
 
 /// A file that marks the machine from which a room went into a database.
-pub const IMPORTED: &str = "imported";
+const IMPORTED: &str = "imported";
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Imported {
@@ -104,6 +104,11 @@ pub fn import(place: &Place, path: &Path, replace: bool) -> Result<Imported> {
 }
 
 impl Room {
+    /// Until a window takes it, an imported seat has no machine, and counts as the importer's.
+    pub(crate) fn has_the_unplaced(&self) -> bool {
+        !self.is_shared() || self.folder.join(IMPORTED).exists()
+    }
+
     fn import_into_database(
         &mut self,
         lines: impl Iterator<Item = Result<String>>,
@@ -146,8 +151,7 @@ fn append_all(
     let verified = replay.finish_file()?;
     match log.commit()? {
         Commit::Done => Ok(verified),
-        // Importing the same file again changes nothing.
-        Commit::Unknown(outage) => Err(outage),
+        Commit::Unknown(outage) => Err(doubt::unkept(outage)),
     }
 }
 

@@ -57,6 +57,8 @@ pub struct Tenant {
     pub host: Option<Host>,
     /// It has yet to name its conversation, and may turn out to belong in another seat.
     pub provisional: bool,
+    /// It came over HTTP.
+    pub has_token: bool,
     pub conversation: Option<String>,
     pub folder: String,
     pub variables: BTreeMap<String, String>,
@@ -234,6 +236,18 @@ impl Attendance {
 
     pub fn set_hooked(&self, seat: &str, hooked: &Hooked) -> Result<()> {
         save(&self.file(seat, "hooked.json"), hooked)
+    }
+
+    /// For a turn that ended while the room could not be asked whose it was.
+    pub fn note_idle(&self, window: &Tenant) {
+        let folders = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        for folder in folders.filter_map(|entry| entry.file_name().into_string().ok()) {
+            let Some(seat) = folder.strip_prefix("seat-") else { continue };
+            let is_its = |hooked: &Hooked| hooked.host == window.host && hooked.conversation == window.conversation;
+            if let Some(hooked) = self.hooked(seat).filter(is_its) {
+                let _ = self.set_hooked(seat, &Hooked { presence: Presence::Idle, continued: 0, ..hooked });
+            }
+        }
     }
 
     pub fn forget_hooks(&self, seat: &str) {

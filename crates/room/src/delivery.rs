@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Host, Mail, Presence, Result, Room, Window, archive::IMPORTED, attendance::Hooked, index,
+    Host, Mail, Presence, Result, Room, Window, attendance::Hooked, index,
     mail::MOST, room::View,
 };
 
@@ -96,8 +96,7 @@ impl Reach {
 impl Room {
     /// This machine's seats that have unread mail or a wake outstanding.
     pub fn seats_to_watch(&mut self) -> Result<Vec<String>> {
-        // Until a window takes it, an imported seat has no machine, and is the importer's to wake.
-        let has_the_unplaced = !self.is_shared() || self.folder.join(IMPORTED).exists();
+        let has_the_unplaced = self.has_the_unplaced();
         self.peek(|view| {
             let seats = view
                 .state

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use amr_secretary::{Actor, Command, Receipt, Refusal, words};
+use amr_secretary::{Actor, Chore, Command, Duty, Receipt, Refusal, State, rules::Collect, words};
 use amr_store::{Reader, files, postgres::is_outage};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,7 @@ const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// another process's.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Doubt {
-    request: String,
+    request: Request,
     at: Timestamp,
     seq: u64,
     chain: String,
@@ -28,47 +28,73 @@ pub struct Doubt {
     remarks: Vec<String>,
 }
 
-/// The same for the same request, whatever the room looked up for it. None if a repeat does no harm.
-pub fn fingerprint(by: &Actor, command: &Command) -> Option<String> {
-    let mut command = command.clone();
-    match &mut command {
-        Command::Send(letter, _) => {
-            letter.said_lately.clear();
-            letter.reply_to.iter_mut().for_each(|original| original.unread = false);
-        }
-        Command::Convene(convening) => {
-            convening.shuffle.clear();
-            convening.seats.clear();
-        }
-        Command::Chore(..)
-        | Command::Ask { .. }
-        | Command::Note { .. }
-        | Command::Submit(_)
-        | Command::Vote { .. }
-        | Command::Approve { .. }
-        | Command::Reject { .. }
-        | Command::Steer { .. } => {}
-        _ => return None,
-    }
-    Some(words::hash(&format!("{by} {command:?}")))
+/// The same for the same request, whatever the room looked up for it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    hash: String,
+    /// Its file. Steps that build on each other share one, so that each ends the doubt about the last.
+    slot: String,
+    /// The seat owes just this, so it is no repeat of what has landed.
+    #[serde(skip)]
+    is_owed: bool,
 }
 
-fn file(folder: &Path, request: &str) -> PathBuf {
-    folder.join("doubts").join(request)
+impl Request {
+    /// None if a repeat does no harm.
+    pub fn of(state: &State, by: &Actor, command: &Command) -> Option<Self> {
+        let owes = |kind, meeting: &Option<String>| {
+            let meeting = meeting.as_ref().and_then(|given| state.meeting_id(given).ok());
+            let is_it = |duty: &Duty| duty.kind == kind && meeting.iter().all(|id| *id == duty.meeting);
+            state.duties(by.name()).iter().any(is_it)
+        };
+        let (mut command, mut family, mut is_owed) = (command.clone(), None, false);
+        match &mut command {
+            Command::Send(letter, _) => {
+                letter.said_lately.clear();
+                letter.reply_to.iter_mut().for_each(|original| original.unread = false);
+            }
+            Command::Convene(convening) => {
+                convening.shuffle.clear();
+                convening.seats.clear();
+            }
+            Command::Submit(work) => is_owed = owes(work.kind, &work.meeting),
+            Command::Vote { meeting, .. } => is_owed = owes(Collect::Vote, meeting),
+            Command::Chore(Chore::Add(_), _)
+            | Command::Ask { .. }
+            | Command::Note { .. }
+            | Command::Approve { .. }
+            | Command::Reject { .. } => {}
+            Command::Chore(..) => family = Some("chore"),
+            Command::Steer { .. } => family = Some("steer"),
+            _ => return None,
+        }
+        let hash = words::hash(&format!("{by} {command:?}"));
+        let slot = family.map_or_else(|| hash.clone(), |family| words::hash(&format!("{by} {family}")));
+        Some(Self { hash, slot, is_owed })
+    }
+
+    fn file(&self, folder: &Path) -> PathBuf {
+        folder.join("doubts").join(&self.slot)
+    }
+}
+
+/// For a write that is not remembered.
+pub fn unkept(outage: Refusal) -> Refusal {
+    Refusal::new(format!("{} This may have gone through.", outage.cause), "Look before you repeat it.")
 }
 
 impl Doubt {
-    pub fn new(request: String, after: &Ledger, receipt: &Receipt) -> Self {
+    pub fn new(request: Request, after: &Ledger, receipt: &Receipt) -> Self {
         let (seq, chain) = (after.state.seq, after.chain.clone());
         let Receipt { id, remarks } = receipt.clone();
         Self { request, at: Timestamp::now(), seq, chain, id, remarks }
     }
 
     /// The earlier try of this request, if it landed. The caller holds the writer's lock.
-    pub fn resolve(folder: &Path, request: &str, log: &dyn Reader) -> Result<Option<Self>> {
-        let path = file(folder, request);
+    pub fn resolve(folder: &Path, request: &Request, log: &dyn Reader) -> Result<Option<Self>> {
+        let path = request.file(folder);
         let Some(json) = files::read_if_present(&path)? else { return Ok(None) };
-        let mut doubt = serde_json::from_slice::<Self>(&json).ok();
+        let mut doubt = serde_json::from_slice::<Self>(&json).ok().filter(|doubt| doubt.request.hash == request.hash && !request.is_owed);
         if let Some(Self { at, seq, chain, .. }) = &doubt
             && (Timestamp::now().duration_since(*at) > KEPT_FOR || !log.holds(*seq, chain)?)
         {
@@ -86,11 +112,11 @@ impl Doubt {
     /// Keeps it for the next try, and says what to tell whoever asked.
     pub fn keep(&self, folder: &Path, outage: Refusal) -> Refusal {
         let json = serde_json::to_vec(self).unwrap_or_default();
-        let remedy = match files::replace_durably(&file(folder, &self.request), &json) {
-            Ok(()) => "Repeat exactly the same shortly: it will not be done twice.",
-            Err(_) => "Look before you repeat it.",
-        };
-        Refusal::new(format!("{} This may have gone through.", outage.cause), remedy)
+        let refusal = unkept(outage);
+        match files::replace_durably(&self.request.file(folder), &json) {
+            Ok(()) => Refusal::new(refusal.cause, "Repeat exactly the same shortly: it will not be done twice."),
+            Err(_) => refusal,
+        }
     }
 }
 

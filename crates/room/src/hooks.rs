@@ -5,7 +5,7 @@ use amr_secretary::{Duty, Route, words};
 use amr_store::{Order, files::Lock};
 use jiff::Timestamp;
 
-use crate::{Client, Host, Mail, Presence, Result, Room, attendance::Hooked, index};
+use crate::{Client, Host, Mail, Place, Presence, Result, Room, attendance::{Attendance, Hooked}, index};
 
 /// Vendors cut injected text at 10,000 characters.
 const BUDGET: usize = 6_000;
@@ -48,9 +48,12 @@ impl Room {
             self.store.ring();
             return Ok(None);
         }
-        // Saved first, so that presence is right even if the database is not to be had.
-        self.attendance.set_hooked(&seat, &hooked)?;
-        let saved = hooked.clone();
+        // Saved first, in case the hook is cut short: even between marking mail and printing it.
+        let mut saved = hooked.clone();
+        if self.is_shared() && self.ledger.state.seat(&seat).is_some_and(|seat| seat.unread > 0) {
+            saved.last_shown = Some((self.ledger.state.seq, hooked.at));
+        }
+        self.attendance.set_hooked(&seat, &saved)?;
         let advice = self.advise(&seat, call, &mut hooked);
         if call.moment == Moment::Stop && !matches!(advice, Ok(Some(_))) {
             // Only now, after looking for mail: whatever came since is the courier's to wake for.
@@ -154,6 +157,15 @@ impl Room {
                 _ => was_online = is_ours,
             }
             listener.wait(None);
+        }
+    }
+}
+
+impl Place {
+    /// For a turn that ended while the database could not be reached. The courier would wake no seat that seems busy.
+    pub fn note_idle(&self, client: &Client) {
+        if let Some(folder) = self.last_known_folder() {
+            Attendance::new(&folder, Default::default()).note_idle(&client.tenant);
         }
     }
 }

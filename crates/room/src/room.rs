@@ -15,7 +15,7 @@ use crate::{
     Place, Result,
     attendance::Attendance,
     badge,
-    doubt::{self, Doubt},
+    doubt::{self, Doubt, Request},
     fleet::Fleet,
     index,
     ledger::Ledger,
@@ -135,7 +135,7 @@ impl Room {
         self.ledger.catch_up(&*log)?;
         let view = View::new(&self.ledger, &*log, &self.attendance, &self.fleet);
         let (command, prepared) = prepare(&view)?;
-        let request = self.fleet.as_ref().and_then(|_| doubt::fingerprint(by, &command));
+        let request = self.fleet.as_ref().and_then(|_| Request::of(view.state, by, &command));
         if let Some(request) = &request
             && let Some(earlier) = Doubt::resolve(&self.folder, request, &*log)?
         {
@@ -157,7 +157,9 @@ impl Room {
             }
             (Commit::Unknown(_), _) if hands_over => {}
             (Commit::Unknown(outage), Some(write)) => return Err(write.keep(&self.folder, outage)),
-            (Commit::Unknown(outage), None) => return Err(outage),
+            // The secretary's own work is safe to repeat, and is repeated.
+            (Commit::Unknown(outage), None) if *by == Actor::Secretary => return Err(outage),
+            (Commit::Unknown(outage), None) => return Err(doubt::unkept(outage)),
         }
         Ok((decision.result, prepared))
     }

@@ -35,6 +35,10 @@ impl Room {
         client: &Client,
         tenancy: &'t mut Option<Tenancy>,
     ) -> Result<&'t Tenancy> {
+        if self.is_shared() {
+            // This machine may have been cut off, and its seat taken meanwhile.
+            self.peek(|_| Ok(()))?;
+        }
         let tenant = &client.tenant;
         let is_current = |held: &mut Tenancy| {
             tenant.provisional
@@ -58,7 +62,6 @@ impl Room {
         Ok(tenancy.insert(entered))
     }
 
-    /// Whether another machine has taken the seat, as far as this handle has heard.
     fn has_moved_away(&self, seat: &str) -> bool {
         let theirs = self.ledger.state.seat(seat).and_then(|seat| seat.machine.as_ref());
         self.fleet.as_ref().zip(theirs).is_some_and(|(fleet, theirs)| fleet.machine.id != theirs.id)
@@ -140,9 +143,11 @@ impl Room {
 
     /// Gives the IDE a seat that is not among `taken`, and names it.
     pub fn reserve_another_seat(&mut self, ide: &str, taken: &[String]) -> Result<String> {
+        let has_the_unplaced = self.has_the_unplaced();
         let (receipt, ()) = self.act(&Actor::Secretary, |view| {
             let existing = view
                 .seats_named_after(ide)
+                .filter(|seat| seat.machine.is_some() || has_the_unplaced)
                 .map(|seat| seat.name.clone())
                 .find(|name| !taken.contains(name));
             let name = existing.unwrap_or_else(|| view.new_seat_name(ide));
@@ -153,14 +158,14 @@ impl Room {
     }
 
     pub fn has_seat_for(&mut self, ide: &str) -> Result<bool> {
-        self.peek(|view| Ok(view.seats_of(ide).next().is_some()))
+        self.peek(|view| Ok(view.state.seats.iter().any(|seat| seat.ide == ide && view.may_have_a_window(seat))))
     }
 }
 
 impl View<'_> {
     fn seat_for_server(&self, client: &Client, previous: Option<&str>) -> Result<String> {
         if let Some(named) = self.seat_asked_for(client) {
-            return self.named_seat(named, &client.ide);
+            return self.named_seat(named, client);
         }
         let conversation = &client.tenant.conversation;
         let is_not_anothers = |seat: &&str| {
@@ -193,7 +198,7 @@ impl View<'_> {
             host.is_none() && self.attendance.tenants(&seat.name).iter().any(shares_parent)
         };
         let named =
-            self.seat_asked_for(client).and_then(|named| self.named_seat(named, &client.ide).ok());
+            self.seat_asked_for(client).and_then(|named| self.named_seat(named, client).ok());
         // A conversation resumed in a second window is that window's now.
         let is_not_another_windows = |seat: &&str| {
             let held = self.attendance.hooked(seat).filter(|hooked| {
@@ -291,8 +296,13 @@ impl View<'_> {
     }
 
     /// Another machine's seat, or a token's, goes only to a window that asks for it by name.
-    pub fn is_for_windows(&self, seat: &Seat) -> bool {
+    fn is_for_windows(&self, seat: &Seat) -> bool {
         self.is_here(seat) && !self.state.dials_in(&seat.name)
+    }
+
+    /// On this machine. One may have been in the seat before it was given away.
+    pub fn may_have_a_window(&self, seat: &Seat) -> bool {
+        self.is_for_windows(seat) || self.attendance.tenants(&seat.name).iter().any(|tenant| !tenant.has_token)
     }
 
     fn seat_asked_for<'c>(&self, client: &'c Client) -> Option<&'c String> {
@@ -309,10 +319,10 @@ impl View<'_> {
         client.named_seat.as_ref().or(client.inherited_seat.as_ref().filter(is_not_another_windows))
     }
 
-    fn named_seat(&self, named: &str, ide: &str) -> Result<String> {
-        let name = State::seat_name(named)?;
-        match self.state.seat(&name) {
-            Some(seat) if seat.ide != ide && !self.attendance.tenants(&name).is_empty() => {
+    fn named_seat(&self, named: &str, client: &Client) -> Result<String> {
+        let (name, ide) = (State::seat_name(named)?, &client.ide);
+        match self.state.seat(&name).filter(|_| !client.tenant.has_token) {
+            Some(seat) if seat.ide != *ide && !self.attendance.tenants(&name).is_empty() => {
                 Err(Refusal::new(
                     format!("The seat {name} is taken by {}, and this is {ide}.", seat.ide),
                     "Start this IDE with another `--seat` or AMR_SEAT, or with none.",
@@ -320,8 +330,7 @@ impl View<'_> {
             }
             Some(seat)
                 if let Some(machine) = self.elsewhere(seat)
-                    && self.is_online(&name)
-                    && !self.state.dials_in(&name) =>
+                    && self.is_online(&name) =>
             {
                 Err(Refusal::new(
                     format!("The seat {name} is taken on {}.", machine.name),
@@ -334,7 +343,11 @@ impl View<'_> {
 
     /// A seat with a name of its own waits for the window that asks for it by name.
     fn seats_named_after<'s>(&'s self, ide: &str) -> impl Iterator<Item = &'s Seat> + use<'s> {
-        self.seats_of(ide).filter(|seat| is_named_after(&seat.name, &seat.ide))
+        let mut seats: Vec<&Seat> =
+            self.seats_of(ide).filter(|seat| is_named_after(&seat.name, &seat.ide)).collect();
+        // An imported seat goes only to a machine that has none of its own.
+        seats.sort_by_key(|seat| self.machine.is_some() && seat.machine.is_none());
+        seats.into_iter()
     }
 
     fn new_seat_name(&self, ide: &str) -> String {

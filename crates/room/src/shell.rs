@@ -15,6 +15,14 @@ pub struct Shell {
     pub ancestors: Vec<ProcessId>,
 }
 
+impl Shell {
+    /// All that can be told with no room to ask.
+    pub fn looks_like_an_agents(&self) -> bool {
+        let marks = Profile::all().flat_map(|ide| ide.shell_markers.iter().chain(&ide.shell_conversation_env));
+        marks.map(String::as_str).chain(["AMR_SEAT"]).any(|name| self.variables.contains_key(name))
+    }
+}
+
 impl Room {
     /// A seated agent, or else the Director.
     pub fn owner_of(&mut self, shell: &Shell) -> Result<Actor> {
@@ -32,7 +40,7 @@ impl View<'_> {
                 "To send mail from it, use POST /inject with a token.",
             ));
         }
-        let seats = || self.state.seats.iter().filter(|seat| self.is_for_windows(seat));
+        let seats = || self.state.seats.iter().filter(|seat| self.may_have_a_window(seat));
         let in_conversation = |seat: &&Seat| {
             let name =
                 Profile::get(&seat.ide).and_then(|ide| ide.shell_conversation_env.as_deref());
@@ -43,7 +51,7 @@ impl View<'_> {
             markers.unwrap_or_default().iter().any(|marker| variable(marker).is_some())
         };
         let tenants: Vec<(&Seat, Vec<Tenant>)> =
-            seats().map(|seat| (seat, self.attendance.tenants(&seat.name))).collect();
+            self.state.seats.iter().map(|seat| (seat, self.attendance.tenants(&seat.name))).collect();
         let hosted_by = |process: &ProcessId| {
             let hosted = tenants.iter().filter(|(_, held)| {
                 held.iter()

@@ -130,6 +130,45 @@ fn a_write_whose_answer_was_lost_is_done_once() {
 }
 
 #[test]
+fn a_doubt_that_nobody_asked_about_swallows_no_later_duty() {
+    let postgres = Postgres::start();
+    let line = Line::to(&postgres);
+    let scratch = quiet_project(&line);
+    let (mut agent, draft) = (scratch.connect("claude-code"), json!({ "kind": "draft", "body": "Same." }));
+    scratch.ok(&["meet", "First?"]);
+    line.break_next(Break::BeforeAnswer, true);
+    assert_has(&agent.refused("submit", draft.clone()), "may have gone through");
+    line.mend();
+    eventually("the draft has landed", || events(&scratch, "submitted").pop());
+    scratch.ok(&["meeting", "cancel", "m1", "--yes"]);
+    scratch.ok(&["meet", "Second?"]);
+    insist(&mut agent, "submit", draft);
+    assert_eq!(events(&scratch, "submitted").len(), 2);
+}
+
+#[test]
+fn during_an_outage_a_turns_end_is_noted_and_an_agent_is_still_not_the_director() {
+    let mut postgres = Postgres::start();
+    let scratch = project();
+    join(&scratch, &postgres.url(""), "desk");
+    let _agent = scratch.connect("claude-code");
+    let hook = |event: &str, command: &str| {
+        let input = json!({ "hook_event_name": event, "session_id": "s", "tool_name": "Bash", "tool_input": { "command": command } });
+        Outcome::with_input(&mut scratch.amr(&["hook", "claude"]), input.to_string().as_bytes()).success()
+    };
+    eventually("a hook is heard", || {
+        hook("PreToolUse", "ls");
+        (scratch.seat("claude")["presence"] == "working").then_some(())
+    });
+    postgres.crash();
+    assert_has(&hook("PreToolUse", "amr fleet leave"), "deny");
+    assert!(is_outage(&Outcome::of(scratch.amr(&["fleet", "leave"]).env("CLAUDECODE", "1")).refusal()));
+    assert_eq!(hook("Stop", ""), "");
+    postgres.resume();
+    assert_eq!(scratch.seat("claude")["presence"], "idle");
+}
+
+#[test]
 fn mail_that_may_have_been_marked_read_is_handed_over() {
     let postgres = Postgres::start();
     let line = Line::to(&postgres);

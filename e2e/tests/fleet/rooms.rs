@@ -26,6 +26,10 @@ fn a_room_moves_in_either_direction_whole() {
     join(&laptop, &url, "laptop");
     assert_eq!(laptop.ok(&["export"]), log);
     assert_has(&laptop.ok(&["search", "sharding"]), "Shard by customer.");
+    let third = clone_of(&desk);
+    join(&third, &url, "third");
+    third.ok(&["init", "claude"]);
+    assert_has(&third.connect("claude-code").ok("status", json!({})), "You are claude-2.");
     let mut claude = laptop.connect("claude-code");
     assert_has(&claude.ok("inbox", json!({})), "Still unread.");
     desk.ok(&["send", "claude", "Unread again."]);

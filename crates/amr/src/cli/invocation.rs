@@ -44,17 +44,10 @@ impl Invocation {
     }
 
     fn enter(&mut self, mut room: Room) -> Result<(&mut Room, Actor)> {
-        let variables = env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        let shell = Shell {
-            variables: variables.collect(),
-            ancestors: process::ancestors().map(|process| process.id).collect(),
-        };
         room.last_seq()?;
         amr_courier::call_roll(&mut room);
         let room = self.room.insert(room);
-        let owner = room.owner_of(&shell)?;
+        let owner = room.owner_of(&this_shell())?;
         Ok((room, owner))
     }
 
@@ -62,7 +55,7 @@ impl Invocation {
     pub fn require_director_if_known(&mut self, deed: &str) -> Result<()> {
         match self.open_if_present().map(|opened| opened.map(|(_, me)| me)) {
             Ok(Some(me)) => me.require_director(deed),
-            Err(refusal) if self.room.is_some() => Err(refusal),
+            Err(refusal) if self.room.is_some() || this_shell().looks_like_an_agents() => Err(refusal),
             Ok(None) | Err(_) => Ok(()),
         }
     }
@@ -89,6 +82,15 @@ impl Invocation {
             output::warn(&format!("The room is safe, but its transcript lags. {refusal}"));
         }
         done
+    }
+}
+
+fn this_shell() -> Shell {
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    Shell {
+        variables: variables.collect(),
+        ancestors: process::ancestors().map(|process| process.id).collect(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{fs, thread, time::Duration};
 
-use amr_room::{Result, Room, files, is_outage};
+use amr_room::{Result, Room, files};
 use amr_secretary::Refusal;
 use serde_json::json;
 
@@ -66,17 +66,9 @@ pub(super) fn up(cli: &mut Invocation, args: &Up) -> Result<()> {
 
 pub(super) fn down(cli: &mut Invocation) -> Result<()> {
     let mut was_running = false;
-    let folder = match cli.open_if_present() {
-        Ok(Some((room, me))) => {
-            me.require_director("stop the dashboard")?;
-            Some(room.folder().to_owned())
-        }
-        Ok(None) => None,
-        Err(refusal) if is_outage(&refusal) => {
-            Some(cli.place()?.last_known_folder().ok_or(refusal)?)
-        }
-        Err(refusal) => return Err(refusal),
-    };
+    cli.require_director_if_known("stop the dashboard")?;
+    let place = cli.place()?;
+    let folder = place.last_known_folder().map_or_else(|| place.existing(), |folder| Ok(Some(folder)))?;
     if let Some(folder) = folder
         && let Some(address) = Address::find(&folder)?
     {

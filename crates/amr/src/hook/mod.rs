@@ -1,4 +1,5 @@
 //! `amr hook IDE`. Whatever goes wrong, it exits with 0 within a second, and the agent carries on.
+//! Only a database that has answered gets longer, since it may be far away.
 
 mod guard;
 
@@ -8,7 +9,7 @@ use std::{
     process::ExitCode,
     sync::mpsc,
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use amr_ide::{
@@ -22,6 +23,7 @@ use serde_json::Value;
 use crate::{render, window::Origin};
 
 const PATIENCE: Duration = Duration::from_millis(850);
+const PATIENCE_WITH_A_DATABASE: Duration = Duration::from_secs(3);
 const TRY_AGAIN: Duration = Duration::from_secs(2);
 const LONGEST_INPUT: u64 = 64 * 1024 * 1024;
 /// The exit code by which a waiter wakes its agent.
@@ -33,6 +35,14 @@ pub struct Options {
     pub event: Option<String>,
     pub wait: bool,
     pub folder: PathBuf,
+}
+
+/// What the working thread tells the one that keeps the time.
+enum Progress {
+    /// The turn has ended, and the database is yet to hear of it.
+    Ended(Box<(Place, Client)>),
+    ReachedDatabase,
+    Output(Value),
 }
 
 pub fn run(options: Options) -> ExitCode {
@@ -49,11 +59,19 @@ pub fn run(options: Options) -> ExitCode {
             .unwrap_or(ExitCode::SUCCESS);
     }
     // On a thread, so that neither a lock nor a panic nor endless input can hold the agent up.
-    let (sender, answer) = mpsc::channel();
-    thread::spawn(move || {
-        respond(profile, dialect, &options, |output| sender.send(output).is_ok())
-    });
-    if let Some(output) = answer.recv_timeout(PATIENCE).ok().or_else(|| dialect.nothing.clone()) {
+    let (sender, progress) = mpsc::channel();
+    thread::spawn(move || respond(profile, dialect, &options, |step| drop(sender.send(step))));
+    let (start, mut patience, mut unheard) = (Instant::now(), PATIENCE, None);
+    let output = loop {
+        match progress.recv_timeout(patience.saturating_sub(start.elapsed())) {
+            Ok(Progress::Ended(window)) => unheard = Some(window),
+            Ok(Progress::ReachedDatabase) => (patience, unheard) = (PATIENCE_WITH_A_DATABASE, None),
+            Ok(Progress::Output(output)) => break Some(output),
+            Err(_) => break dialect.nothing.clone(),
+        }
+    };
+    unheard.inspect(|window| window.0.note_idle(&window.1));
+    if let Some(output) = output {
         let _ = writeln!(io::stdout(), "{output}");
     }
     ExitCode::SUCCESS
@@ -68,14 +86,8 @@ fn read_input() -> Option<Value> {
     input.is_object().then_some(input)
 }
 
-/// The room, if this IDE has a seat in one here, and the window that the hook fired in.
-fn enter(
-    profile: &Profile,
-    options: &Options,
-    input: &Value,
-    conversation: Option<String>,
-) -> Option<(Room, Client)> {
-    let is_cursors = input.get("cursor_version").is_some();
+/// The places that the hook may have fired in, likeliest first, each with the folder that led to it.
+fn places(profile: &Profile, options: &Options, input: &Value) -> impl Iterator<Item = (Place, PathBuf)> {
     let reported = ["/cwd", "/workspace_roots/0", "/workspaceRoots/0"]
         .into_iter()
         .find_map(|at| input.pointer(at)?.as_str());
@@ -85,9 +97,18 @@ fn enter(
         .map(PathBuf::from);
     let folders =
         launched.into_iter().chain([options.folder.clone()]).chain(reported.map(PathBuf::from));
-    let (mut room, folder) = folders
-        .into_iter()
-        .find_map(|folder| Some((Room::open(&Place::of(&folder).ok()?).ok()??, folder)))?;
+    folders.filter_map(|folder| Some((Place::of(&folder).ok()?, folder)))
+}
+
+/// The room, if this IDE has a seat in one here, and the window that the hook fired in.
+fn enter(
+    profile: &Profile,
+    mut places: impl Iterator<Item = (Place, PathBuf)>,
+    input: &Value,
+    conversation: Option<String>,
+) -> Option<(Room, Client)> {
+    let is_cursors = input.get("cursor_version").is_some();
+    let (mut room, folder) = places.find_map(|(place, folder)| Some((Room::open(&place).ok()??, folder)))?;
     let origin = Origin::find();
     let is_ours = !origin.is_other_than(profile)
         && (!is_cursors || profile.id == "cursor")
@@ -96,15 +117,26 @@ fn enter(
 }
 
 /// Hands over the output before the room is closed, which can take a while.
-fn respond(
-    profile: &Profile,
-    dialect: &Dialect,
-    options: &Options,
-    print: impl Fn(Value) -> bool,
-) -> Option<bool> {
+fn respond(profile: &Profile, dialect: &Dialect, options: &Options, tell: impl Fn(Progress)) -> Option<()> {
     let input = read_input().or_else(|| options.event.as_ref().map(|_| Value::Null))?;
     let firing = dialect.read(&input, options.event.as_deref())?;
-    let (mut room, client) = enter(profile, options, &input, firing.conversation.clone())?;
+    let denial = denial(dialect, &firing);
+    let mut places = places(profile, options, &input).peekable();
+    // What must hold during an outage too comes before the database is asked.
+    if let Some((place, folder)) = places.peek().filter(|(place, _)| place.last_known_folder().is_some()) {
+        if let Some(denial) = denial {
+            tell(Progress::Output(denial));
+            return Some(());
+        }
+        if matches!(firing.moment, Moment::Stop | Moment::Interrupted) && !firing.is_subagent {
+            let client = Origin::find().client(&profile.id, folder, firing.conversation.clone());
+            tell(Progress::Ended(Box::new((place.clone(), client))));
+        }
+    }
+    let (mut room, client) = enter(profile, places, &input, firing.conversation.clone())?;
+    if room.is_shared() {
+        tell(Progress::ReachedDatabase);
+    }
     if firing.moment == Moment::Start
         && client.tenant.host.as_ref().is_some_and(|host| host.is_shared)
     {
@@ -112,7 +144,17 @@ fn respond(
         amr_courier::call_roll(&mut room);
     }
     let folder = PathBuf::from(input["cwd"].as_str().unwrap_or(&client.tenant.folder));
-    Some(print(answer(&mut room, dialect, client, &firing, &folder)?))
+    tell(Progress::Output(denial.or_else(|| answer(&mut room, dialect, client, &firing, &folder))?));
+    Some(())
+}
+
+fn denial(dialect: &Dialect, firing: &Firing) -> Option<Value> {
+    let line = firing.command.as_deref().filter(|_| firing.moment == Moment::BeforeTool)?;
+    let denial = format!(
+        "AMR: `amr {}` is the Director's alone, so this was not run. Use AMR's ask tool to reach the Director.",
+        guard::directors_command(line)?
+    );
+    dialect.write(firing, Some(&denial))
 }
 
 fn answer(
@@ -123,14 +165,6 @@ fn answer(
     folder: &Path,
 ) -> Option<Value> {
     let is_before = firing.moment == Moment::BeforeTool;
-    if let Some(name) =
-        firing.command.as_deref().filter(|_| is_before).and_then(guard::directors_command)
-    {
-        let denial = format!(
-            "AMR: `amr {name}` is the Director's alone, so this was not run. Use AMR's ask tool to reach the Director."
-        );
-        return dialect.write(firing, Some(&denial));
-    }
     let call = HookCall { client, moment: firing.moment, own_tool: firing.own_tool.clone() };
     let advice = (!firing.is_subagent).then(|| room.hook(&call).ok().flatten()).flatten();
     let advice = advice.map(|advice| describe(advice, firing.moment));
@@ -186,7 +220,7 @@ fn wait(profile: &Profile, options: &Options) -> Option<ExitCode> {
         thread::sleep(TRY_AGAIN);
     }
     let (mut room, client) =
-        enter(profile, options, &input, input["session_id"].as_str().map(str::to_owned))?;
+        enter(profile, places(profile, options, &input), &input, input["session_id"].as_str().map(str::to_owned))?;
     let wake = room.await_wake(&client).ok()??;
     eprintln!("{}", amr_courier::notice(&wake));
     Some(ExitCode::from(WOKEN))

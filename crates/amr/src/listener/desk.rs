@@ -23,8 +23,8 @@ pub struct Desk {
     pub room: Room,
     /// By token's name: when its present minute began, and its requests since.
     spent: HashMap<String, (Instant, usize)>,
-    /// By token.
-    seats: HashMap<String, Arc<RemoteSeat>>,
+    /// By name, with the token.
+    seats: HashMap<String, (String, Arc<RemoteSeat>)>,
     stop: CancellationToken,
 }
 
@@ -67,13 +67,8 @@ impl Desk {
     }
 
     pub fn seat(&mut self, token: &str) -> Result<Arc<RemoteSeat>, Rejection> {
-        if let Err(rejection) = self.admit(token, Scope::Seat) {
-            if rejection.status == StatusCode::UNAUTHORIZED {
-                self.seats.remove(token);
-            }
-            return Err(rejection);
-        }
-        if let Some(seat) = self.seats.get(token) {
+        let name = self.admit(token, Scope::Seat)?.to_string();
+        if let Some((_, seat)) = self.seats.get(&name).filter(|(known, _)| known == token) {
             return Ok(seat.clone());
         }
         let seat = self
@@ -81,7 +76,7 @@ impl Desk {
             .reopen()
             .and_then(|room| RemoteSeat::start(room, token.to_owned(), self.stop.clone()));
         let seat = Arc::new(seat.map_err(Rejection::unavailable)?);
-        self.seats.insert(token.to_owned(), seat.clone());
+        self.seats.insert(name, (token.to_owned(), seat.clone()));
         Ok(seat)
     }
 }

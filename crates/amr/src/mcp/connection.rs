@@ -144,6 +144,6 @@ fn bearer(
         ide: named.map_or_else(known, |info| ide_of_client(&info.name)),
         named_seat: Some(seat.name().to_owned()),
         inherited_seat: None,
-        tenant: Tenant { folder, ..Tenant::default() },
+        tenant: Tenant { folder, has_token: true, ..Tenant::default() },
     }))
 }

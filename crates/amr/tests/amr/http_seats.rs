@@ -122,6 +122,28 @@ fn a_wait_ends_with_mail_and_takes_none_once_revoked_cancelled_or_hung_up() {
 }
 
 #[test]
+fn a_revoked_seat_is_offline_at_once_and_a_new_token_takes_it() {
+    let scratch = scratch();
+    let listener = Listener::start(&scratch, "");
+    for client in ["claude-code", "zed"] {
+        let token = scratch.seat_token("cloud");
+        listener.rpc(&Listener::as_bearer(&token), "initialize", greeting(client));
+        assert_has(&listener.call(&token, "status", json!({})).text, &format!("cloud ({}", &client[..3]));
+        scratch.ok(&["token", "revoke", "cloud"]);
+        assert_eq!(scratch.seat("cloud")["presence"], "offline");
+    }
+}
+
+#[test]
+fn a_window_whose_seat_is_given_a_token_does_not_become_the_director() {
+    let scratch = scratch();
+    let _window = scratch.connect("claude-code");
+    scratch.seat_token("claude");
+    let export = amr_testkit::Outcome::of(scratch.amr(&["export"]).env("CLAUDECODE", "1"));
+    assert_has(&export.refusal(), "Director");
+}
+
+#[test]
 fn hosts_origins_and_rates_are_checked() {
     let scratch = scratch();
     let more = "requests_per_minute: 4, public_url: 'https://amr.example/'";

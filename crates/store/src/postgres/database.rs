@@ -4,12 +4,13 @@ use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
     fmt,
+    pin::pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use amr_secretary::Refusal;
-use futures_util::FutureExt;
+use futures_util::{FutureExt, TryStreamExt};
 use tokio_postgres::{
     Client, Row, SimpleQueryMessage,
     types::{ToSql, Type},
@@ -136,7 +137,9 @@ impl fmt::Debug for Database {
 
 impl Loan {
     pub fn query(&self, sql: &str, values: &Values<'_>) -> Answer<Vec<Row>> {
-        self.ask(async |client| client.query_typed(sql, values).await)
+        // Row by row, so that a long answer on a slow line is not taken for silence.
+        let mut stream = pin!(self.ask(async |client| client.query_typed_raw(sql, values.iter().cloned()).await)?);
+        std::iter::from_fn(|| self.ask(async |_| stream.try_next().await).transpose()).collect()
     }
 
     pub fn ask<T>(

@@ -21,12 +21,12 @@ use crate::Result;
 pub const PATIENCE: Duration = Duration::from_secs(4);
 /// The pause before a lasting connection is made again.
 pub const RECONNECT: Duration = Duration::from_millis(500);
-/// A client gives a silent server up after this long. The server waits twice as long for a client,
-/// so one that is cut off knows that it has lost its leases before another gets them.
+/// A client gives a silent server up after this long, or twice as long on Windows. The server waits
+/// longer still for a client, so one that is cut off knows that it has lost its leases before another gets them.
 const DEAD_AFTER: Duration = Duration::from_secs(6);
 const SESSION: &str = "
-    SET tcp_keepalives_idle = 6; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
-    SET tcp_user_timeout = '12s'; SET statement_timeout = 0; SET lock_timeout = 0;
+    SET tcp_keepalives_idle = 9; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3;
+    SET tcp_user_timeout = '18s'; SET statement_timeout = 0; SET lock_timeout = 0;
     SELECT set_config('synchronous_commit', 'on', false)
         WHERE current_setting('synchronous_commit') = 'off'";
 
@@ -58,8 +58,8 @@ impl Server {
         if !["postgres://", "postgresql://"].iter().any(|scheme| address.starts_with(scheme)) {
             return Err(wrong("it does not start with postgres://"));
         }
-        if query.split('=').next().is_some_and(|key| key.contains('@')) {
-            return Err(wrong("its password holds a `?`"));
+        if address.matches('@').count() > 1 || query.split('=').next().is_some_and(|key| key.contains('@')) {
+            return Err(wrong("its password holds an `@` or a `?`"));
         }
         let (mut trust, mut mode, mut others) = (Trust::default(), None, Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
@@ -79,7 +79,6 @@ impl Server {
             wrong(&error.source().map_or_else(|| error.to_string(), ToString::to_string))
         })?;
         let host = match config.get_hosts().first() {
-            Some(Host::Tcp(name)) if name.contains('@') => return Err(wrong("it has two `@`")),
             Some(Host::Tcp(name)) => name.clone(),
             #[cfg(unix)]
             Some(Host::Unix(folder)) => folder.display().to_string(),
@@ -190,6 +189,7 @@ mod tests {
             "postgres://amr:hunter2@db:port/amr",
             "postgres://amr:x@hunter2@db/amr",
             "postgres://amr:x?hunter2@db/amr",
+            "postgres://amr:x@y/hunter2@db/amr",
             "postgres://amr:1?hunter2@db/amr?sslmode=require",
             "postgres://amr:hunter2@db/amr?sslmode=sure",
             "postgres://amr:hunter2@/amr",
