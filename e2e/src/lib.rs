@@ -45,6 +45,18 @@ pub fn amr(scratch: &Scratch, arguments: &[&str]) -> Command {
     amr
 }
 
+/// The variables that set a program's clock off by this much, such as `-2h`.
+pub fn faked_clock(offset: &str) -> [(&'static str, String); 4] {
+    let library = format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", env::consts::ARCH);
+    assert!(fs::exists(&library).unwrap(), "{library} is missing");
+    [
+        ("LD_PRELOAD", library),
+        ("FAKETIME", offset.to_owned()),
+        ("FAKETIME_DONT_FAKE_MONOTONIC", "1".to_owned()),
+        ("FAKETIME_DISABLE_SHM", "1".to_owned()),
+    ]
+}
+
 pub fn installed(variable: &str) -> PathBuf {
     env::var_os(variable)
         .unwrap_or_else(|| panic!("{variable} is not set; run this with `cargo xtask e2e`"))

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{cargo, install, target, workspace};
 
-pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui", "bridges", "fleet"];
+pub const SUITES: &[&str] = &["clis", "terminal", "dashboard", "gui", "bridges", "fleet", "safety"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let (suites, filters) = match arguments.split_first() {
@@ -29,6 +29,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
         let runner = match suite {
             "clis" | "terminal" => vendor_tests(&[suite], filters)?,
             "fleet" => fleet_tests(filters)?,
+            "safety" => {
+                install::system_programs(&[("faketime", "faketime"), ("strace", "strace")])?;
+                vendor_tests(&[suite], filters)?
+            }
             "gui" => gui_tests(filters)?,
             "bridges" => {
                 install::system_programs(&[("tmux", "tmux"), ("openssl", "openssl")])?;
@@ -38,7 +42,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
         };
         let count = count_tests(runner)?;
         (passed, failed) = (passed + count.passed, failed + count.failed);
-        all_ran &= count.exited_well && count.passed > 0;
+        all_ran &= count.is_a_pass();
     }
     println!("{passed} passed, {failed} failed");
     ensure!(all_ran, "the suites did not pass");
@@ -74,7 +78,7 @@ pub fn isolated(program: impl AsRef<OsStr>) -> Command {
     isolated
 }
 
-fn vendor_tests(targets: &[&str], filters: &[String]) -> Result<Command> {
+pub fn vendor_tests(targets: &[&str], filters: &[String]) -> Result<Command> {
     install::system_programs(&[("tmux", "tmux")])?;
     let node = install::node()?;
     let packages = install::npm_packages("e2e/clis", &node)?;
@@ -136,14 +140,20 @@ fn node_with_browser() -> Result<Command> {
 }
 
 #[derive(Default)]
-struct Count {
+pub struct Count {
     passed: u32,
     failed: u32,
     exited_well: bool,
 }
 
+impl Count {
+    pub fn is_a_pass(&self) -> bool {
+        self.exited_well && self.passed > 0
+    }
+}
+
 /// Passes the runner's output on, and reads its own count from it.
-fn count_tests(mut runner: Command) -> Result<Count> {
+pub fn count_tests(mut runner: Command) -> Result<Count> {
     let mut runner = runner.stdout(Stdio::piped()).spawn().context("cannot start unshare")?;
     let mut count = Count::default();
     for line in BufReader::new(runner.stdout.take().context("no output")?).lines() {

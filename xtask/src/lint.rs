@@ -1,4 +1,4 @@
-//! Lints all JavaScript and CSS, and type-checks the JavaScript that ships.
+//! Lints what is not Rust: the workflows, and all JavaScript and CSS, with the types of what ships.
 
 use std::process::Command;
 
@@ -37,4 +37,9 @@ pub fn javascript() -> Result<()> {
         .args(["--types", "node", "--typeRoots"])
         .arg(packages.join("@types"))
         .args(listed.lines().filter(|path| path.starts_with("crates/") && path.ends_with(".js"))))
+}
+
+pub fn workflows() -> Result<()> {
+    let actionlint = install::conda("actionlint", "1.7.12")?.join("bin/actionlint");
+    run(Command::new(actionlint).arg(".github/workflows/release.yml").current_dir(workspace()))
 }

@@ -1,11 +1,14 @@
 //! Project chores, run as `cargo xtask`.
 
 mod bench;
+mod dist;
 mod e2e;
 mod install;
 mod lint;
 mod ports;
+mod ship;
 mod weights;
+mod wine;
 
 use std::{
     env,
@@ -25,12 +28,16 @@ fn do_chore() -> Result<()> {
     match arguments.split_first() {
         Some((chore, rest)) if chore == "e2e" => e2e::run(rest),
         Some((chore, parts)) if chore == "bench" => bench::run(parts),
+        Some((chore, [])) if chore == "dist" => dist::archive().map(drop),
+        Some((chore, [])) if chore == "ship" => ship::check(),
+        Some((chore, [])) if chore == "wine" => wine::check(),
+        Some((chore, [])) if chore == "lint-workflows" => lint::workflows(),
         Some((chore, [])) if chore == "lint-js" => lint::javascript(),
         Some((chore, [])) if chore == "lint-ports" => ports::lint(),
         Some((chore, [])) if chore == "screenshot" => e2e::screenshot(),
         Some((chore, [])) if chore == "weights" => weights::learn(),
         _ => bail!(
-            "usage: cargo xtask lint-js | lint-ports | screenshot | weights | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | lint-ports | lint-workflows | dist | ship | wine | screenshot | weights | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }

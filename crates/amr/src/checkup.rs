@@ -72,6 +72,12 @@ pub fn run(place: &Place, opened: Result<(&mut Room, Actor)>) -> Result<Checkup>
             if room.is_shared() {
                 report.note("fleet", Level::Warning, check_fleet(room));
             }
+            if let Err(loss) = room.check_for_losses() {
+                report.note("log", Level::Problem, Err(loss));
+            }
+            if let Err(jump) = room.check_clock() {
+                report.note("clock", Level::Warning, Err(jump));
+            }
             report.note("signal", Level::Problem, check_signal(room));
             report.note("settings", Level::Problem, check_settings(room));
             report.note("server", Level::Problem, check_server(&site));

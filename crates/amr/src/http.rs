@@ -79,10 +79,13 @@ pub fn check_origin(headers: &HeaderMap, public_url: Option<&Uri>) -> Result<(),
     Err(Rejection::new(StatusCode::FORBIDDEN, cause, &remedy))
 }
 
-/// The body, without the byte-order mark that Windows tools put first.
 pub async fn read_body(body: Body) -> Result<Bytes, Rejection> {
     let read = tokio::time::timeout(BODY_TIME, to_bytes(body, BODY_BYTES)).await.map_err(|_| {
-        Rejection::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive in time.", "Send it again.")
+        Rejection::new(
+            StatusCode::REQUEST_TIMEOUT,
+            "The body did not arrive in time.",
+            "Send it again.",
+        )
     })?;
     let bytes = read.map_err(|_| {
         Rejection::new(
@@ -91,5 +94,5 @@ pub async fn read_body(body: Body) -> Result<Bytes, Rejection> {
             "Send less.",
         )
     })?;
-    Ok(if bytes.starts_with(b"\xef\xbb\xbf") { bytes.slice(3..) } else { bytes })
+    Ok(bytes.slice_ref(amr_room::text::without_bom(&bytes)))
 }

@@ -12,6 +12,7 @@ mod mcp;
 mod measures;
 mod render;
 mod reports;
+mod runtime;
 mod server;
 mod signals;
 mod time;

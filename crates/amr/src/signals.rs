@@ -1,6 +1,24 @@
 //! The ways in which a person, or the system, asks this process to end.
 
-use std::io;
+use std::{io, thread};
+
+use amr_room::Result;
+use tokio_util::sync::CancellationToken;
+
+/// For a command whose child is in a process group of its own, where Ctrl-C would leave it running.
+pub fn on_interruption() -> Result<CancellationToken> {
+    let (runtime, interrupted) = (crate::runtime::start()?, CancellationToken::new());
+    let on_signal = interrupted.clone();
+    thread::spawn(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                Ok(()) = self::interrupted() => on_signal.cancel(),
+                () = self::terminal_closed() => on_signal.cancel(),
+            }
+        });
+    });
+    Ok(interrupted)
+}
 
 #[cfg(unix)]
 pub async fn interrupted() -> io::Result<()> {

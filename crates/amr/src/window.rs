@@ -36,7 +36,7 @@ impl Origin {
         self.parent.as_ref().is_some_and(|parent| {
             !profile.runs_as(parent)
                 && (parent.is_editor() && !profile.programs.is_empty()
-                    || Profile::all().any(|other| other.runs_as(parent)))
+                    || Profile::any_runs_as(parent))
         })
     }
 
@@ -78,7 +78,7 @@ impl Origin {
                 parent: self.parent.as_ref().map(|parent| parent.id),
                 host,
                 provisional: false,
- has_token: false,
+                has_token: false,
                 conversation: conversation
                     .or_else(|| own_variable(profile?.conversation_env.as_deref()?)),
                 folder: std::path::absolute(folder)

@@ -8,17 +8,16 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use amr_room::{ActionReceipt, DeadLetter, Receipts, Result, Room, files};
+use amr_room::{ActionReceipt, Room, files};
 use amr_secretary::{
     Actor, Refusal,
-    bridging::{Bridge, BridgeKind, Slip, Status, trace_of},
-    words::capital,
+    bridging::{Bridge, Slip, Status, trace_of},
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{runner::job, secrets::Secrets, service::Fault};
+use crate::{secrets::Secrets, service::Fault};
 
 pub const LOCK: &str = "bridges.lock";
 const FILE: &str = "bridges.json";
@@ -38,38 +37,21 @@ pub enum Condition {
     Stopped,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct BridgeHealth {
-    pub name: String,
-    pub kind: BridgeKind,
-    pub condition: Condition,
-    pub detail: String,
-    pub remedy: Option<String>,
-    /// Errands in its outbox.
-    pub queued: usize,
-}
-
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
-pub struct BridgeReport {
-    pub bridges: Vec<BridgeHealth>,
-    pub dead_letters: Vec<DeadLetter>,
-}
-
 #[derive(Default, Serialize, Deserialize)]
-struct Board {
+pub struct Board {
     /// The hash of the settings that the server started with.
-    settings: String,
-    bridges: BTreeMap<String, Signs>,
-    refusals: Vec<ActionReceipt>,
+    pub settings: String,
+    pub bridges: BTreeMap<String, Signs>,
+    pub refusals: Vec<ActionReceipt>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Signs {
-    listening: Option<(Condition, String)>,
-    posting: Option<(Condition, String)>,
+pub struct Signs {
+    pub listening: Option<(Condition, String)>,
+    pub posting: Option<(Condition, String)>,
     /// This server waits for another machine's to give the bridge up.
     #[serde(default)]
-    stands_by: bool,
+    pub stands_by: bool,
     #[serde(skip)]
     failures: usize,
     #[serde(skip)]
@@ -82,14 +64,14 @@ pub struct Health {
     secrets: Secrets,
 }
 
-fn load(folder: &Path) -> Board {
+pub fn load(folder: &Path) -> Board {
     fs::read(folder.join(FILE))
         .ok()
         .and_then(|json| serde_json::from_slice(&json).ok())
         .unwrap_or_default()
 }
 
-fn trouble_of(name: &str, clause: &str) -> Refusal {
+pub fn trouble_of(name: &str, clause: &str) -> Refusal {
     let remedy = "An outage passes by itself. Wrong settings or variables need mending, and then `amr serve` started again.";
     Refusal::new(format!("The bridge {name} is failing: {}.", clause.trim_end_matches('.')), remedy)
 }
@@ -182,68 +164,4 @@ impl Health {
             board.refusals.truncate(REFUSALS_KEPT);
         });
     }
-}
-
-/// Each bridge of `amr.yaml`, trusted or not.
-pub fn report(room: &mut Room, by: &Actor) -> Result<BridgeReport> {
-    let mut report = BridgeReport { bridges: Vec::new(), dead_letters: room.dead_letters(by)? };
-    let Some(file) = room.settings_file()? else { return Ok(report) };
-    let (board, is_served) = (load(room.folder()), files::Lock::is_held(&room.folder().join(LOCK)));
-    for Bridge { name, kind, .. } in file.settings.powers.bridges {
-        let stopped = |detail: &str, remedy: &str| {
-            (Condition::Stopped, detail.to_owned(), Some(remedy.to_owned()))
-        };
-        let signs = board.bridges.get(&name).filter(|_| board.settings == file.hash);
-        let runs_here = is_served && board.bridges.get(&name).is_some_and(|signs| !signs.stands_by);
-        let runs_elsewhere = !runs_here && room.is_leased(&job(&name))?;
-        let (condition, detail, remedy) = match signs
-            .map(|signs| signs.listening.clone().or(signs.posting.clone()))
-        {
-            _ if runs_elsewhere => (Condition::Ok, "running on another machine".to_owned(), None),
-            _ if !file.is_trusted => stopped(
-                "amr.yaml is not trusted as it is now",
-                "Run `amr trust`, then start `amr serve` again.",
-            ),
-            _ if !is_served => stopped("no server is running", "Run `amr up` or `amr serve`."),
-            None => stopped(
-                "the server runs an earlier amr.yaml",
-                "Start it again: `amr down`, then `amr up`.",
-            ),
-            Some(_) if !runs_here => {
-                stopped("no machine runs it just now", "If that lasts, start `amr serve` again.")
-            }
-            Some(None) => (Condition::Ok, "running".to_owned(), None),
-            Some(Some((condition, clause))) => {
-                let remedy =
-                    (condition == Condition::Failing).then(|| trouble_of(&name, &clause).remedy);
-                (condition, clause, remedy)
-            }
-        };
-        let (queued, detail) = (
-            room.count_errands(&name)?,
-            if detail.starts_with("amr") { detail } else { capital(&detail) },
-        );
-        report.bridges.push(BridgeHealth { name, kind, condition, detail, remedy, queued });
-    }
-    Ok(report)
-}
-
-/// The log's receipts, with the strangers' requests that fall among them.
-pub fn receipts(
-    room: &mut Room,
-    by: &Actor,
-    trace: Option<&str>,
-    before: Option<u64>,
-    limit: usize,
-) -> Result<Receipts> {
-    let mut page = room.receipts(by, trace, before, limit)?;
-    let oldest = page.receipts.last().filter(|_| page.before.is_some()).map(|receipt| receipt.at);
-    let mut strangers = if before.is_none() { load(room.folder()).refusals } else { Vec::new() };
-    strangers
-        .retain(|it| oldest <= Some(it.at) && trace.is_none_or(|trace| trace == it.slip.trace));
-    for stranger in strangers {
-        let place = page.receipts.iter().position(|other| other.at < stranger.at);
-        page.receipts.insert(place.unwrap_or(page.receipts.len()), stranger);
-    }
-    Ok(page)
 }

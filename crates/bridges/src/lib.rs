@@ -7,18 +7,22 @@ mod client;
 mod discord;
 pub mod exec;
 mod footer;
+#[cfg(test)]
+mod fuzz;
 mod github;
 mod groupmind;
 mod health;
 mod intake;
 pub mod kit;
 mod outbox;
+mod report;
 mod runner;
 mod secrets;
 mod service;
 mod signatures;
 mod webhook;
 
-pub use health::{BridgeHealth, BridgeReport, Condition, receipts, report};
+pub use health::Condition;
+pub use report::{BridgeHealth, BridgeReport, receipts, report};
 pub use runner::Bridges;
 pub use service::Denial;

@@ -109,7 +109,8 @@ impl Bridges {
             let intake = intake(lease.clone())?;
             thread::spawn(move || listen(intake));
             // Another machine's rules may queue errands too.
-            let lanes_each = if shared.powers.automation.is_empty() && !room.is_shared() { 1 } else { 3 };
+            let lanes_each =
+                if shared.powers.automation.is_empty() && !room.is_shared() { 1 } else { 3 };
             let own = lanes_of(&bridge.name).into_iter().take(lanes_each).filter(|_| competes);
             lanes.extend(own.map(|lane| (lane, lease.clone())));
         }

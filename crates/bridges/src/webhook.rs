@@ -41,28 +41,32 @@ fn holds_our_post(value: &Value) -> bool {
     }
 }
 
+pub fn inbound(id: &str, payload: &Value, can_answer: bool) -> Option<Inbound> {
+    if payload.first_text(&["/text", "/message", "/data/text", "/data/message"]).is_empty()
+        && holds_our_post(payload)
+    {
+        return None;
+    }
+    let data = payload.get("data").filter(|data| data.is_object()).unwrap_or(payload);
+    let or = |given: String, default: &str| {
+        if given.trim().is_empty() { default.to_owned() } else { given }
+    };
+    let thread = Some(data["thread"].text()).filter(|thread| (1..=200).contains(&thread.len()));
+    Some(Inbound::from(Arrival {
+        key: id.to_owned(),
+        kind: or(payload["type"].text(), "message"),
+        author: data["author"].text(),
+        title: data["title"].text(),
+        text: or(data.first_text(&["/text", "/message"]), &payload.to_string()),
+        thread: can_answer.then(|| thread.unwrap_or_else(|| id.to_owned())),
+        number: data["number"].as_u64(),
+    }))
+}
+
 impl Service for Webhook {
     fn webhook(&self, headers: &HeaderMap, body: &[u8]) -> Result<Option<Inbound>, Denial> {
         let (id, payload) = (self.key.check(headers, body)?, object_in(body)?);
-        if payload.first_text(&["/text", "/message", "/data/text", "/data/message"]).is_empty()
-            && holds_our_post(&payload)
-        {
-            return Ok(None);
-        }
-        let data = payload.get("data").filter(|data| data.is_object()).unwrap_or(&payload);
-        let or = |given: String, default: &str| {
-            if given.trim().is_empty() { default.to_owned() } else { given }
-        };
-        let thread = Some(data["thread"].text()).filter(|thread| (1..=200).contains(&thread.len()));
-        Ok(Some(Inbound::from(Arrival {
-            key: id.to_owned(),
-            kind: or(payload["type"].text(), "message"),
-            author: data["author"].text(),
-            title: data["title"].text(),
-            text: or(data.first_text(&["/text", "/message"]), &payload.to_string()),
-            thread: self.url.as_ref().map(|_| thread.unwrap_or_else(|| id.to_owned())),
-            number: data["number"].as_u64(),
-        })))
+        Ok(inbound(id, &payload, self.url.is_some()))
     }
 
     fn dress(&self, _: &Job, _: &str, text: String) -> String {

@@ -56,7 +56,7 @@ pub fn hand_over(room: &mut Room) {
 
 /// `amr SUBCOMMAND` for this room, set to outlive this process and its terminal.
 pub fn in_background(room: &Room, subcommand: &str) -> io::Result<Command> {
-    let mut amr = program::command(program::own_path()?, &Default::default());
+    let mut amr = program::command(amr_room::files::own_path()?, &Default::default());
     program::detached(amr.arg(subcommand).current_dir(&room.place().project));
     Ok(amr)
 }

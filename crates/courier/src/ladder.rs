@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use amr_gui::{Evidence, Findings};
-use amr_ide::{Profile, gui::GuiProfile};
-use amr_room::{Presence, Reach, Result, Room, Watch, files::Lock};
+use amr_gui::Evidence;
+use amr_ide::gui::GuiProfile;
+use amr_room::{Presence, Reach, Result, Room, Watch};
 use amr_secretary::{Attempt, Priority, Refusal, Route, Settings, WakeResult};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    notice, notify,
-    routes::{self, Hold},
+    climb::{climb, one_at_a_time},
+    notify, routes,
 };
 
 /// How often a seat is looked at while a wake for it is held or unconfirmed.
@@ -19,18 +19,6 @@ const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(1);
 const RAREST_LOOK: SignedDuration = SignedDuration::from_secs(15);
 /// How long hooks must be silent before their word that the agent is busy is checked.
 const HOOKS_TRUSTED_FOR: SignedDuration = SignedDuration::from_secs(3);
-
-/// What became of one route.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Step {
-    pub route: Route,
-    /// `None` for a dry run that found the route ready.
-    pub result: Option<WakeResult>,
-    pub reason: String,
-    /// What a dry run of the GUI route saw.
-    pub findings: Findings,
-    is_passing: bool,
-}
 
 #[derive(Default)]
 pub struct Courier {
@@ -45,7 +33,7 @@ pub struct Courier {
 impl Courier {
     /// Does what is due for the seat, and says when to come back if nothing else changes.
     pub fn tend(&mut self, room: &mut Room, seat: &str) -> Result<Option<Timestamp>> {
-        let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
+        let _one_at_a_time = one_at_a_time(room)?;
         let (mut watch, now) = (room.watch(seat)?, room.now());
         let soon = Some(now + LOOK_AGAIN);
         if let Some(sent) = watch.wakes.outstanding.clone() {
@@ -116,8 +104,8 @@ impl Courier {
             return room.record_wake(seat, sent.route, WakeResult::Confirmed, "").map(|_| true);
         }
         let patience = room.settings().confirm_within;
-        // A model may think for long before its first call.
-        if now < patience.after(sent.at)
+        // A model may think for long before its first call. The clock may have been set back.
+        if now.duration_since(sent.at).unsigned_abs() < patience.duration()
             || !self.may_probe(seat, now)
             || Self::presence(room, watch)? == Presence::Working
         {
@@ -152,10 +140,10 @@ impl Courier {
         let is_occupied = matches!(window.presence, Presence::Working | Presence::Blocked);
         let heard = window
             .hooked_at
-            .filter(|at| is_occupied && now.duration_since(*at) > HOOKS_TRUSTED_FOR);
+            .filter(|at| is_occupied && now.duration_since(*at).abs() > HOOKS_TRUSTED_FOR);
         let Some(heard) = heard else { return Ok(window.presence) };
-        let has_lapsed =
-            window.presence == Presence::Working && room.settings().busy_for.after(heard) <= now;
+        let has_lapsed = window.presence == Presence::Working
+            && now.duration_since(heard).unsigned_abs() >= room.settings().busy_for.duration();
         let presence = routes::observe(watch).unwrap_or(if has_lapsed {
             Presence::Idle
         } else {
@@ -175,7 +163,11 @@ impl Courier {
         trouble: Trouble,
     ) -> Result<Option<Timestamp>> {
         let now = room.now();
-        let since = *self.stuck.entry(watch.seat.clone()).or_insert(now);
+        let since = *self
+            .stuck
+            .entry(watch.seat.clone())
+            .and_modify(|since| *since = now.min(*since))
+            .or_insert(now);
         let due = settings.alert_after.after(since);
         if watch.alert.as_ref() == Some(&trouble.refusal.cause) {
             return Ok(trouble.retry_at);
@@ -198,7 +190,7 @@ fn has_proven_profile(room: &Room, watch: &Watch) -> bool {
 
 fn is_silent(watch: &Watch, now: Timestamp) -> bool {
     let heard = watch.window.active_at.max(watch.window.hooked_at);
-    heard.is_none_or(|heard| now.duration_since(heard) > HOOKS_TRUSTED_FOR)
+    heard.is_none_or(|heard| now.duration_since(heard).abs() > HOOKS_TRUSTED_FOR)
 }
 
 /// Why a seat was not woken.
@@ -246,7 +238,7 @@ fn attempt(
     let is_current =
         |attempt: &&Attempt| watch.window.active_at.is_none_or(|active| active < attempt.at);
     let spent: Vec<&Attempt> = wakes.unanswered.iter().filter(is_current).collect();
-    let rests_until = wakes.rests_until().filter(|until| !spent.is_empty() && *until > now);
+    let rests_until = wakes.rests_until(now).filter(|_| !spent.is_empty());
     let mut routes = reach.routes;
     routes.retain(|route| {
         rests_until.is_none() || spent.iter().all(|attempt| attempt.route != *route)
@@ -267,82 +259,4 @@ fn attempt(
         by_hand,
         retry_at,
     )))
-}
-
-/// Tries the routes in order, until one sends or says that the agent must be left in peace.
-fn climb(
-    room: &mut Room,
-    watch: &Watch,
-    settings: &Settings,
-    routes: &[Route],
-    dry_run: bool,
-) -> Result<Vec<Step>> {
-    let (seat, mut steps) = (&watch.seat, Vec::new());
-    for &route in routes {
-        let mut findings = Findings::default();
-        let prepared =
-            routes::prepare(route, room, watch, settings, dry_run.then_some(&mut findings));
-        let is_passing = matches!(prepared, Err(Hold::Passing(_)));
-        let (result, reason, goes_on) = match prepared {
-            Err(Hold::Passing(reason) | Hold::NotNow(reason)) => {
-                (Some(WakeResult::Held), reason, false)
-            }
-            Err(Hold::NotThisWay(reason)) => (Some(WakeResult::Held), reason, true),
-            Ok(_) if dry_run => (None, String::new(), false),
-            Ok(send) => {
-                let id = room.record_wake(seat, route, WakeResult::Sent, "")?;
-                match send(&notice(&id)) {
-                    Ok(()) => (Some(WakeResult::Sent), String::new(), false),
-                    Err(reason) => {
-                        room.record_wake(seat, route, WakeResult::Failed, &reason)?;
-                        (Some(WakeResult::Failed), reason, true)
-                    }
-                }
-            }
-        };
-        // A hold is looked at every second, and recorded only when its reason is new.
-        let is_known =
-            watch.wakes.held.iter().any(|held| held.route == route && held.reason == reason);
-        if result == Some(WakeResult::Held) && !is_known && !dry_run {
-            room.record_wake(seat, route, WakeResult::Held, &reason)?;
-        }
-        steps.push(Step { route, result, reason, findings, is_passing });
-        if !goes_on {
-            break;
-        }
-    }
-    Ok(steps)
-}
-
-/// The Director's wake: it needs no new mail and ignores the cap, but no route's checks.
-pub fn wake_now(room: &mut Room, seat: &str, dry_run: bool) -> Result<Vec<Step>> {
-    let _one_at_a_time = Lock::acquire(&room.folder().join("wake.lock"))?;
-    let (watch, settings) = (room.watch(seat)?, room.settings());
-    if let Some(machine) = &watch.elsewhere {
-        return Err(Refusal::new(
-            format!("{} is on {machine}, and only that machine's courier wakes it.", watch.seat),
-            "Send it mail, or run this there.",
-        ));
-    }
-    let reach = Reach::of(&watch.seat, &watch.ide, &watch.window, &settings.powers);
-    // So that a profile can be mended before it is enabled, or while a better route is ready.
-    let is_desktop = |ide: &Profile| ide.has_gui() && ide.programs.is_empty();
-    let tries_gui = dry_run
-        && (reach.routes.contains(&Route::Gui)
-            || watch.window.presence != Presence::Offline
-                && Profile::get(&watch.ide).is_some_and(is_desktop));
-    if let Some(remedy) = reach.remedy.filter(|_| !tries_gui) {
-        return Err(Refusal::new(
-            format!(
-                "{} is {}, and has no route to be woken by.",
-                watch.seat, watch.window.presence
-            ),
-            remedy,
-        ));
-    }
-    let mut steps = climb(room, &watch, &settings, &reach.routes, dry_run)?;
-    if tries_gui && steps.iter().all(|step| step.route != Route::Gui) {
-        steps.extend(climb(room, &watch, &settings, &[Route::Gui], true)?);
-    }
-    Ok(steps)
 }

@@ -3,15 +3,16 @@
 //! It only ever sends a short notice of its own, never anyone's text. When unsure it does
 //! nothing, and tells the Director why.
 
+mod climb;
 mod keeper;
 mod ladder;
 mod notify;
 mod program;
 mod routes;
 
+pub use climb::{Step, wake_now};
 pub use keeper::{finish, hand_over, in_background, run_until_idle, start};
-pub use ladder::{Step, wake_now};
-pub use program::{detached, launch, own_path};
+pub use program::{detached, end_all, launch, locate};
 pub use routes::{GuiSwitch, call_roll, work_on_gui};
 
 /// All that is ever typed or queued. It has no `@`, and no leading `!` or `/`, which terminals'

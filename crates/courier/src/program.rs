@@ -1,10 +1,11 @@
-//! Runs other programs, never through a shell and never for ever.
+//! Runs other programs, never through a shell.
 
 use std::{
     collections::BTreeMap,
     ffi::OsStr,
     io::{Read, Seek},
-    process::{Command, Stdio},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -28,15 +29,6 @@ pub fn command(program: impl AsRef<OsStr>, variables: &BTreeMap<String, String>)
     command
 }
 
-/// Where this program is. Linux marks the path of one that an upgrade has since replaced.
-pub fn own_path() -> std::io::Result<std::path::PathBuf> {
-    let path = std::env::current_exe()?;
-    Ok(path
-        .to_str()
-        .and_then(|path| path.strip_suffix(" (deleted)"))
-        .map_or(path.clone(), Into::into))
-}
-
 /// What the program prints, if it succeeds in time.
 pub fn output(command: &mut Command) -> Result<String, String> {
     run(command, PATIENCE, true)
@@ -57,11 +49,8 @@ pub fn detached(command: &mut Command) -> &mut Command {
 }
 
 fn run(command: &mut Command, patience: Duration, must_end: bool) -> Result<String, String> {
-    let name = std::path::Path::new(command.get_program())
-        .file_name()
-        .unwrap_or_default()
-        .display()
-        .to_string();
+    let name =
+        Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
     let cannot = |error: std::io::Error| format!("{name} cannot be run: {error}");
     // Files, not pipes: a daemon that the program leaves behind would hold a pipe open.
     let (mut printed, errors) =
@@ -103,4 +92,25 @@ fn run(command: &mut Command, patience: Duration, must_end: bool) -> Result<Stri
         "{name} failed ({status}): {}",
         gist(text.lines().next_back().unwrap_or("it gave no reason"), 160)
     ))
+}
+
+/// Ends a [`detached`] program, and whatever it has started.
+pub fn end_all(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
+    #[cfg(windows)]
+    if matches!(child.try_wait(), Ok(None)) {
+        let _ =
+            Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    }
+    let _ = child.kill().and_then(|()| child.wait());
+}
+
+/// It finds `npm.cmd` for `npm`, which the system's own search does not.
+pub fn locate(name: &str, path: Option<&str>, folder: &Path) -> PathBuf {
+    let path = path.map(Into::into).or_else(|| std::env::var_os("PATH"));
+    which::which_in(name, path, folder).unwrap_or_else(|_| name.into())
 }

@@ -72,7 +72,7 @@ pub fn our_hooks(project: &Path) -> Result<Vec<Hook>> {
 
     let hooks = reply.as_ref().and_then(|reply| reply["result"]["data"][0]["hooks"].as_array());
     let listed = hooks.ok_or_else(|| failed("it gave no list".into()))?.iter();
-    let own_program = std::env::current_exe().unwrap_or_default();
+    let own_program = amr_store::files::own_path().unwrap_or_default();
     let exact = crate::setup::hook_command(&own_program, "codex");
     let read = |hook: &Value| {
         let (key, hash) =

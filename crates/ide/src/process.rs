@@ -97,6 +97,9 @@ fn arguments(process: &sysinfo::Process) -> Vec<String> {
 
 /// This process's parent, then that one's, and so on.
 pub fn ancestors() -> impl Iterator<Item = Process> {
+    #[cfg(unix)]
+    return lineage(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
     lineage(std::process::id()).skip(1)
 }
 

@@ -31,14 +31,37 @@ const SOURCES: [(&str, &str); 16] = profiles![
 /// Each is parsed when it is first needed: a hook needs one, and runs at every tool call.
 static PROFILES: [OnceLock<Profile>; SOURCES.len()] = [const { OnceLock::new() }; SOURCES.len()];
 
+/// What tells one IDE from the rest. Reading only these lines of each profile is far quicker than reading it all.
+#[derive(Deserialize)]
+struct Names {
+    /// How its MCP `clientInfo.name` begins.
+    client_names: Vec<String>,
+    #[serde(default)]
+    programs: Vec<String>,
+}
+
+fn names() -> impl Iterator<Item = (&'static str, &'static Names)> {
+    static NAMES: [OnceLock<Names>; SOURCES.len()] = [const { OnceLock::new() }; SOURCES.len()];
+    SOURCES.iter().zip(&NAMES).map(|((id, source), names)| {
+        let top = source.lines().take_while(|line| !line.starts_with('['));
+        let lines =
+            top.filter(|line| line.starts_with("client_names") || line.starts_with("programs"));
+        let parse = || {
+            toml_edit::de::from_str(&lines.collect::<Vec<_>>().join("\n"))
+                .expect("built-in profiles are tested")
+        };
+        (*id, names.get_or_init(parse))
+    })
+}
+
 /// Everything that AMR knows about one IDE.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
     pub id: String,
     pub name: String,
-    /// How its MCP `clientInfo.name` begins.
-    client_names: Vec<String>,
+    #[serde(rename = "client_names")]
+    _client_names: serde::de::IgnoredAny,
     /// For a terminal program, the names of its executables and scripts; the first starts it.
     #[serde(default)]
     pub programs: Vec<String>,
@@ -165,25 +188,11 @@ impl Profile {
 
     /// Whether the process is this IDE, run directly or as an interpreter's script.
     pub fn runs_as(&self, process: &Process) -> bool {
-        let arguments = process.arguments.iter().filter(|argument| !argument.starts_with('-'));
-        let is_ours = |path: &String| {
-            let path = Path::new(path);
-            let stem = path.file_stem().unwrap_or_default();
-            // An npm package may run a script with a plain name, such as `qwen-code/cli.js`.
-            let package = path
-                .parent()
-                .and_then(Path::file_name)
-                .filter(|_| stem == "cli")
-                .unwrap_or_default();
-            self.programs
-                .iter()
-                .any(|program| stem.eq_ignore_ascii_case(program) || package == program.as_str())
-        };
-        let is_interpreter = |path: &String| {
-            Path::new(path).file_stem().is_some_and(|stem| stem == "node" || stem == "bun")
-        };
-        let depth = if process.arguments.first().is_some_and(is_interpreter) { 2 } else { 1 };
-        is_ours(&process.name) || arguments.take(depth).any(is_ours)
+        is_one_of(&self.programs, process)
+    }
+
+    pub fn any_runs_as(process: &Process) -> bool {
+        names().any(|(_, names)| is_one_of(&names.programs, process))
     }
 
     /// `process` is the one that started this.
@@ -202,13 +211,31 @@ impl Profile {
     }
 }
 
+fn is_one_of(programs: &[String], process: &Process) -> bool {
+    let arguments = process.arguments.iter().filter(|argument| !argument.starts_with('-'));
+    let is_ours = |path: &String| {
+        let path = Path::new(path);
+        let stem = path.file_stem().unwrap_or_default();
+        // An npm package may run a script with a plain name, such as `qwen-code/cli.js`.
+        let package =
+            path.parent().and_then(Path::file_name).filter(|_| stem == "cli").unwrap_or_default();
+        programs
+            .iter()
+            .any(|program| stem.eq_ignore_ascii_case(program) || package == program.as_str())
+    };
+    let is_interpreter = |path: &String| {
+        Path::new(path).file_stem().is_some_and(|stem| stem == "node" || stem == "bun")
+    };
+    let depth = if process.arguments.first().is_some_and(is_interpreter) { 2 } else { 1 };
+    is_ours(&process.name) || arguments.take(depth).any(is_ours)
+}
+
 /// The IDE behind an MCP client's name. An unknown client keeps its own name, made plain.
 pub fn ide_of_client(client: &str) -> String {
     let client = client.to_ascii_lowercase();
-    let known =
-        |profile: &&Profile| profile.client_names.iter().any(|name| client.starts_with(name));
-    if let Some(profile) = Profile::all().find(known) {
-        return profile.id.clone();
+    let is_its = |names: &Names| names.client_names.iter().any(|name| client.starts_with(name));
+    if let Some((id, _)) = names().find(|(_, names)| is_its(names)) {
+        return id.to_owned();
     }
     let words = client.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut plain = words.collect::<Vec<_>>().join("-");
@@ -234,6 +261,14 @@ mod tests {
             ("", "agent"),
         ] {
             assert_eq!(ide_of_client(client), ide);
+        }
+    }
+
+    #[test]
+    fn the_names_alone_are_those_of_the_whole_profile() {
+        for (id, names) in names() {
+            assert_eq!(names.programs, Profile::get(id).unwrap().programs);
+            assert_eq!(ide_of_client(&names.client_names[0]), id);
         }
     }
 

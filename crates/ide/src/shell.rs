@@ -7,6 +7,8 @@ use std::path::Path;
 pub fn written_paths(line: &str) -> Vec<String> {
     let (mut written, mut folder) = (Vec::new(), String::new());
     for command in commands(line) {
+        // There a backslash is part of a path, and no escape.
+        let command = if cfg!(windows) { command.replace('\\', "/") } else { command };
         let Some(mut words) = shlex::split(&mark_redirections(&command)) else { continue };
         let mut targets = Vec::new();
         while let Some(place) = words.iter().position(|word| word == REDIRECTION) {

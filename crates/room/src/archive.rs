@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use amr_secretary::{Actor, Event, MeetingEvent, Record, Refusal};
-use amr_store::{Commit, Line, Writer, chain::Verifier, files, text};
+use amr_store::{Commit, Line, Writer, chain::Verifier, files, postgres::is_outage, text};
 use serde::Serialize;
 
 use crate::{
@@ -57,8 +57,9 @@ impl Room {
         let mut replay = Replay::new();
         {
             let log = self.store.read()?;
-            each_line(&*log, 0, |line| replay.accept(&line.json).map(drop))
-                .map_err(|refusal| Refusal::new(refusal.cause, &remedy))?;
+            each_line(&*log, 0, |line| replay.accept(&line.json).map(drop)).map_err(|fault| {
+                if is_outage(&fault) { fault } else { Refusal::new(fault.cause, &remedy) }
+            })?;
             let mut stored = Ledger::empty();
             stored.catch_up(&*log)?;
             if stored.to_json() != replay.ledger.to_json() {
@@ -67,7 +68,8 @@ impl Room {
             }
         }
         let verified = replay.finish()?;
-        Ok(Verified { repaired_line: self.mirror_checking_every_line()?, ..verified })
+        let repaired_line = self.mirror_checking_every_line()?;
+        self.check_for_losses().map(|()| Verified { repaired_line, ..verified })
     }
 }
 
@@ -169,8 +171,14 @@ impl Replay {
     fn accept(&mut self, json: &str) -> Result<(Line, Record)> {
         let line = self.verifier.accept(json)?;
         let record = line.record()?;
+        let state = &self.ledger.state;
         let is_sound = match &record.event {
-            Event::Meeting { event: MeetingEvent::Convened { rules, .. }, .. } => rules.are_sound(),
+            Event::Meeting { meeting, event: MeetingEvent::Convened { rules, .. } } => {
+                rules.are_sound() && *meeting == format!("m{}", state.meetings_convened + 1)
+            }
+            Event::Meeting { meeting, event } => state.meeting(meeting).is_some_and(|open| {
+                !open.runs.is_empty() || matches!(event, MeetingEvent::PhaseStarted { .. })
+            }),
             Event::SeatAdded { seat, .. } => {
                 amr_secretary::State::seat_name(seat).as_ref() == Ok(seat)
             }

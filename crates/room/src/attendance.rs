@@ -243,9 +243,12 @@ impl Attendance {
         let folders = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         for folder in folders.filter_map(|entry| entry.file_name().into_string().ok()) {
             let Some(seat) = folder.strip_prefix("seat-") else { continue };
-            let is_its = |hooked: &Hooked| hooked.host == window.host && hooked.conversation == window.conversation;
+            let is_its = |hooked: &Hooked| {
+                hooked.host == window.host && hooked.conversation == window.conversation
+            };
             if let Some(hooked) = self.hooked(seat).filter(is_its) {
-                let _ = self.set_hooked(seat, &Hooked { presence: Presence::Idle, continued: 0, ..hooked });
+                let _ = self
+                    .set_hooked(seat, &Hooked { presence: Presence::Idle, continued: 0, ..hooked });
             }
         }
     }
@@ -281,7 +284,9 @@ impl Attendance {
             _ if connections.is_empty() => Presence::Offline,
             _ if is_waiting => Presence::Idle,
             Some(hooked) => hooked.presence,
-            None if called_at.is_some_and(|at| self.now().duration_since(at) < WORKING_FOR) => {
+            None if called_at
+                .is_some_and(|at| self.now().duration_since(at).abs() < WORKING_FOR) =>
+            {
                 Presence::Working
             }
             None => Presence::Idle,

@@ -66,7 +66,7 @@ impl Room {
 
     fn guarded_as(&self, editor: &str, path: &str, on_disk: &Path) -> Option<String> {
         if OWN_SETTINGS.iter().any(|own| paths::overlap(own, path))
-            || on_disk.starts_with(self.place.home())
+            || on_disk.starts_with(crate::spelling::resolve(self.place.home()))
         {
             return Some("AMR's own settings".to_owned());
         }

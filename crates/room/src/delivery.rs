@@ -10,8 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Host, Mail, Presence, Result, Room, Window, attendance::Hooked, index,
-    mail::MOST, room::View,
+    Host, Mail, Presence, Result, Room, Window, attendance::Hooked, index, mail::MOST, room::View,
 };
 
 /// How a seat can be woken now.
@@ -109,6 +108,7 @@ impl Room {
     }
 
     pub fn watch(&mut self, seat: &str) -> Result<Watch> {
+        let horizon = self.now() + crate::troubles::DRIFT;
         self.peek(|view| {
             let seat = view.state.find_seat(seat)?;
             let reader = Actor::Seat(seat.name.clone());
@@ -122,7 +122,9 @@ impl Room {
                 is_news(index::unshown(&reader))?.then_some(Priority::Normal)
             };
             let mut window = view.window(&seat.name);
-            window.active_at = window.active_at.max(seat.acted_at);
+            // What lies ahead is from before the clock was set back.
+            let signs = [window.active_at, seat.acted_at].into_iter().flatten();
+            window.active_at = signs.filter(|at| *at <= horizon).max();
             // What a hook printed just before the turn broke off may never have reached the model.
             let shown = view.attendance.hooked(&seat.name).and_then(|hooked| hooked.last_shown);
             let was_dropped = shown.is_some_and(|(seq, at)| {

@@ -44,7 +44,8 @@ impl Request {
     pub fn of(state: &State, by: &Actor, command: &Command) -> Option<Self> {
         let owes = |kind, meeting: &Option<String>| {
             let meeting = meeting.as_ref().and_then(|given| state.meeting_id(given).ok());
-            let is_it = |duty: &Duty| duty.kind == kind && meeting.iter().all(|id| *id == duty.meeting);
+            let is_it =
+                |duty: &Duty| duty.kind == kind && meeting.iter().all(|id| *id == duty.meeting);
             state.duties(by.name()).iter().any(is_it)
         };
         let (mut command, mut family, mut is_owed) = (command.clone(), None, false);
@@ -69,7 +70,8 @@ impl Request {
             _ => return None,
         }
         let hash = words::hash(&format!("{by} {command:?}"));
-        let slot = family.map_or_else(|| hash.clone(), |family| words::hash(&format!("{by} {family}")));
+        let slot =
+            family.map_or_else(|| hash.clone(), |family| words::hash(&format!("{by} {family}")));
         Some(Self { hash, slot, is_owed })
     }
 
@@ -80,7 +82,10 @@ impl Request {
 
 /// For a write that is not remembered.
 pub fn unkept(outage: Refusal) -> Refusal {
-    Refusal::new(format!("{} This may have gone through.", outage.cause), "Look before you repeat it.")
+    Refusal::new(
+        format!("{} This may have gone through.", outage.cause),
+        "Look before you repeat it.",
+    )
 }
 
 impl Doubt {
@@ -94,7 +99,9 @@ impl Doubt {
     pub fn resolve(folder: &Path, request: &Request, log: &dyn Reader) -> Result<Option<Self>> {
         let path = request.file(folder);
         let Some(json) = files::read_if_present(&path)? else { return Ok(None) };
-        let mut doubt = serde_json::from_slice::<Self>(&json).ok().filter(|doubt| doubt.request.hash == request.hash && !request.is_owed);
+        let mut doubt = serde_json::from_slice::<Self>(&json)
+            .ok()
+            .filter(|doubt| doubt.request.hash == request.hash && !request.is_owed);
         if let Some(Self { at, seq, chain, .. }) = &doubt
             && (Timestamp::now().duration_since(*at) > KEPT_FOR || !log.holds(*seq, chain)?)
         {
@@ -114,7 +121,10 @@ impl Doubt {
         let json = serde_json::to_vec(self).unwrap_or_default();
         let refusal = unkept(outage);
         match files::replace_durably(&self.request.file(folder), &json) {
-            Ok(()) => Refusal::new(refusal.cause, "Repeat exactly the same shortly: it will not be done twice."),
+            Ok(()) => Refusal::new(
+                refusal.cause,
+                "Repeat exactly the same shortly: it will not be done twice.",
+            ),
             Err(_) => refusal,
         }
     }

@@ -5,7 +5,11 @@ use amr_secretary::{Duty, Route, words};
 use amr_store::{Order, files::Lock};
 use jiff::Timestamp;
 
-use crate::{Client, Host, Mail, Place, Presence, Result, Room, attendance::{Attendance, Hooked}, index};
+use crate::{
+    Client, Host, Mail, Place, Presence, Result, Room,
+    attendance::{Attendance, Hooked},
+    index,
+};
 
 /// Vendors cut injected text at 10,000 characters.
 const BUDGET: usize = 6_000;

@@ -34,6 +34,8 @@ mod status;
 mod tasks;
 mod timeline;
 mod tokens;
+mod troubles;
+pub mod yaml_file;
 
 pub use amr_store::{Listener, files, postgres::is_outage, text, tls};
 pub use archive::{Imported, Verified, import, verify_file};

@@ -85,6 +85,7 @@ impl Room {
     pub fn send(&mut self, by: &Actor, outgoing: Outgoing) -> Result<Sent> {
         let Outgoing { to, body, priority, reply_to, key } = outgoing;
         let detectors = self.settings().teamwork;
+        by.seat().inspect(|_| amr_secretary::language::prepare());
         let (receipt, earlier) = self.act(by, |view| {
             if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &to, &body)? {
                 return Ok((Command::Tick, Some(earlier)));
@@ -177,14 +178,12 @@ impl Room {
     /// Whether the reader has mail that should end a wait.
     pub fn has_news(&mut self, reader: &Actor) -> Result<bool> {
         self.peek(|view| {
-            for seq in view.log.tagged_before(
-                &index::unread(reader),
-                u64::MAX,
-                view.state.unread(reader),
-            )? {
+            let (tag, mut before) = (index::unread(reader), u64::MAX);
+            while let Some(seq) = view.log.tagged_before(&tag, before, 1)?.pop() {
                 if !view.log.has_tag(index::HELD, seq)? {
                     return Ok(true);
                 }
+                before = seq;
             }
             Ok(false)
         })

@@ -98,14 +98,12 @@ impl Place {
     fn saved(&self) -> Result<Option<Saved>> {
         let Some(path) = self.fleet_file("json")? else { return Ok(None) };
         let read = |json: Vec<u8>| {
-            serde_json::from_slice(json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&json)).map_err(
-                |_| {
-                    Refusal::new(
-                        format!("{} does not name a database.", path.display()),
-                        "Run `amr fleet leave`, then `amr fleet join` again.",
-                    )
-                },
-            )
+            serde_json::from_slice(amr_store::text::without_bom(&json)).map_err(|_| {
+                Refusal::new(
+                    format!("{} does not name a database.", path.display()),
+                    "Run `amr fleet leave`, then `amr fleet join` again.",
+                )
+            })
         };
         files::read_if_present(&path)?.map(read).transpose()
     }

@@ -1,7 +1,7 @@
 //! `transcript.jsonl` and `state.json`: copies of the log for people and scripts.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufWriter, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
@@ -10,10 +10,10 @@ use amr_secretary::Actor;
 use amr_store::{
     Reader,
     files::{self, Lock, failed},
+    postgres::Database,
 };
-use jiff::Timestamp;
 
-use crate::{Result, Room, ledger::each_line};
+use crate::{Result, Room, ledger::each_line, troubles, verify_file};
 
 impl Room {
     pub fn transcript_path(&self) -> PathBuf {
@@ -43,13 +43,16 @@ impl Room {
     ) -> Result<Option<u64>> {
         let _one_writer = Lock::acquire(&self.folder.join("mirror.lock"))?;
         let (transcript, state) = (self.transcript_path(), self.folder.join("state.json"));
+        let database = self.fleet.as_ref().map(|fleet| fleet.store.database().clone());
         let wrong_line = self.peek(|view| {
             let failed = failed("write", &transcript);
             let mut file = files::open_private(&transcript)?;
             let sound = find(&mut file, &transcript, view.log)?;
             let was_wrong = file.metadata().map_err(&failed)?.len() > sound.bytes;
             if was_wrong {
-                keep_if_ahead(&mut file, &transcript, &sound)?;
+                if has_more_than_the_log(&transcript, view.log, database.as_ref())? {
+                    troubles::keep_lost(&transcript)?;
+                }
                 file.set_len(sound.bytes).map_err(&failed)?;
             }
             file.seek(SeekFrom::Start(sound.bytes)).map_err(&failed)?;
@@ -71,17 +74,28 @@ impl Room {
     }
 }
 
-/// After a database is restored from a backup, the transcript may be all that is left of the
-/// events since. So whole lines are never cut without a copy.
-fn keep_if_ahead(file: &mut File, path: &Path, sound: &Sound) -> Result<()> {
-    let last = last_whole_line(file).map_err(failed("read", path))?;
-    if last.is_some_and(|(_, end)| end > sound.bytes) {
-        let name =
-            format!("transcript.before-{}.jsonl", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f"));
-        let copy = path.with_file_name(name);
-        fs::copy(path, &copy).map_err(failed("write", &copy))?;
+/// The `seq` and hash of the file's last whole line, if that is an event.
+pub(crate) fn last_link(path: &Path) -> Result<Option<(u64, String)>> {
+    let last = File::open(path)
+        .and_then(|mut file| last_whole_line(&mut file))
+        .map_err(failed("read", path))?;
+    let fields = last
+        .and_then(|(line, _)| serde_json::from_slice::<serde_json::Value>(&line).ok())
+        .unwrap_or_default();
+    Ok(fields["seq"].as_u64().zip(fields["chain"].as_str().map(str::to_owned)))
+}
+
+/// Of a transcript that differs from the log: whether it may be the log that is wrong.
+fn has_more_than_the_log(
+    transcript: &Path,
+    log: &dyn Reader,
+    database: Option<&Database>,
+) -> Result<bool> {
+    let Some((seq, chain)) = last_link(transcript)? else { return Ok(false) };
+    if log.holds(seq, &chain)? {
+        return Ok(verify_file(transcript).is_ok());
     }
-    Ok(())
+    database.map_or(Ok(true), |database| Ok(!database.has_set_aside(seq, &chain)?))
 }
 
 /// The part of the transcript that can stay.

@@ -158,7 +158,7 @@ impl Place {
             marker.push_str(&format!("{}\n", self.home.display()));
         }
         if self.marker.ends_with(".amr/room") {
-            amr_ide::setup::keep_out_of_git(&self.marker)?;
+            keep_out_of_git(&self.marker)?;
         }
         files::replace_durably(&self.marker, marker.as_bytes())
     }
@@ -210,4 +210,16 @@ fn common_git_folder(top: &Path) -> Option<PathBuf> {
         git = git.join(common.trim());
     }
     dunce::canonicalize(git).ok().filter(|git| git.join("HEAD").is_file())
+}
+
+/// Hides a file of AMR's own from git, by a `.gitignore` beside it that also hides itself.
+fn keep_out_of_git(path: &Path) -> Result<()> {
+    let list = path.with_file_name(".gitignore");
+    let mut content = files::read_if_present(&list)?.unwrap_or_else(|| b"/.gitignore".to_vec());
+    let line = format!("\n/{}\n", path.file_name().unwrap_or_default().display());
+    if String::from_utf8_lossy(&content).contains(&line) {
+        return Ok(());
+    }
+    content.extend(line.bytes());
+    files::replace_durably(&list, &content)
 }

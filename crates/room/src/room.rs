@@ -19,6 +19,7 @@ use crate::{
     fleet::Fleet,
     index,
     ledger::Ledger,
+    troubles,
 };
 
 type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -64,7 +65,10 @@ impl Room {
             Some(Fleet { store, .. }) => {
                 (Box::new(store.clone()), store.database().clock().clone())
             }
-            None => (Box::new(SqliteStore::open(&folder)?), amr_store::Clock::default()),
+            None => {
+                troubles::require_database(&folder)?;
+                (Box::new(SqliteStore::open(&folder)?), amr_store::Clock::default())
+            }
         };
         Ok(Self {
             place: place.clone(),

@@ -123,7 +123,11 @@ impl View<'_> {
         let (window, dials_in) = (self.attendance.window(seat), self.state.dials_in(seat));
         // Its server learns of a revocation only at the next request.
         let is_revoked = window.tenant.has_token && !dials_in;
-        Window { dials_in, presence: if is_revoked { Presence::Offline } else { window.presence }, ..window }
+        Window {
+            dials_in,
+            presence: if is_revoked { Presence::Offline } else { window.presence },
+            ..window
+        }
     }
 
     pub fn standing(&self, seat: &Seat, powers: &Powers) -> Standing {

@@ -1,18 +1,18 @@
 //! Finds rules: built in, in the project's `.amr/rules/`, or in a file.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use amr_secretary::{
-    Mistake, Refusal, limits,
+    Refusal, limits,
     rules::{self, BUILT_IN, Rules},
     words::{self, keyword, quoted},
 };
 use amr_store::text;
 
-use crate::Result;
+use crate::{
+    Result,
+    yaml_file::{self, explain, has_yaml_extension},
+};
 
 #[derive(Debug, Clone)]
 pub struct Found {
@@ -58,15 +58,7 @@ pub fn all(project: &Path) -> Vec<(Option<PathBuf>, Result<Found>)> {
 
 /// The YAML files in `.amr/rules/`, by name.
 pub fn project_files(project: &Path) -> Vec<PathBuf> {
-    yaml_files(&project.join(".amr").join("rules"))
-}
-
-pub fn yaml_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut files: Vec<PathBuf> =
-        entries.map(|entry| entry.path()).filter(|path| has_yaml_extension(path)).collect();
-    files.sort();
-    files
+    yaml_file::all_in(&project.join(".amr").join("rules"))
 }
 
 pub fn load(path: &Path) -> Result<Found> {
@@ -93,25 +85,6 @@ pub fn load(path: &Path) -> Result<Found> {
         rules.name.push_str(" (edited)");
     }
     Ok(Found { rules, yaml, path: Some(path.to_owned()) })
-}
-
-pub fn explain(path: &Path, yaml: &str, Mistake { line, column, refusal }: Mistake) -> Refusal {
-    let mut cause = format!("{}:{line}:{column}: {}", path.display(), refusal.cause);
-    // A file that is not YAML at all may be anything, so only a short line is shown.
-    // Nor one where a secret may have been put in place of its variable's name.
-    let is_shown = |source: &&str| {
-        source.len() <= 200
-            && !["token", "secret", "url"].iter().any(|word| source.to_lowercase().contains(word))
-    };
-    if let Some(source) = yaml.lines().nth(line as usize - 1).filter(is_shown) {
-        cause.push_str(&format!("\n  {source}\n  {:>1$}\n", '^', (column as usize).min(200)));
-    }
-    Refusal::new(cause, refusal.remedy)
-}
-
-fn has_yaml_extension(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
 }
 
 fn stem(path: &Path) -> String {

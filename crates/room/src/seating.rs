@@ -158,7 +158,9 @@ impl Room {
     }
 
     pub fn has_seat_for(&mut self, ide: &str) -> Result<bool> {
-        self.peek(|view| Ok(view.state.seats.iter().any(|seat| seat.ide == ide && view.may_have_a_window(seat))))
+        self.peek(|view| {
+            Ok(view.state.seats.iter().any(|seat| seat.ide == ide && view.may_have_a_window(seat)))
+        })
     }
 }
 
@@ -302,7 +304,8 @@ impl View<'_> {
 
     /// On this machine. One may have been in the seat before it was given away.
     pub fn may_have_a_window(&self, seat: &Seat) -> bool {
-        self.is_for_windows(seat) || self.attendance.tenants(&seat.name).iter().any(|tenant| !tenant.has_token)
+        self.is_for_windows(seat)
+            || self.attendance.tenants(&seat.name).iter().any(|tenant| !tenant.has_token)
     }
 
     fn seat_asked_for<'c>(&self, client: &'c Client) -> Option<&'c String> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use amr_secretary::{Actor, Powers, Settings, limits, words};
 use amr_store::{files, text};
 
-use crate::{Result, Room, rulebook};
+use crate::{Result, Room, yaml_file};
 
 #[derive(Debug, Clone)]
 pub struct SettingsFile {
@@ -27,7 +27,7 @@ impl Room {
         }
         let yaml = text::read_path(&path, limits::YAML_BYTES)?;
         let settings =
-            Settings::parse(&yaml).map_err(|mistake| rulebook::explain(&path, &yaml, mistake))?;
+            Settings::parse(&yaml).map_err(|mistake| yaml_file::explain(&path, &yaml, mistake))?;
         let hash = words::hash(&yaml);
         let trusted = files::read_if_present(&self.folder.join("trusted"))?;
         let is_trusted =

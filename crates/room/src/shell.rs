@@ -18,7 +18,8 @@ pub struct Shell {
 impl Shell {
     /// All that can be told with no room to ask.
     pub fn looks_like_an_agents(&self) -> bool {
-        let marks = Profile::all().flat_map(|ide| ide.shell_markers.iter().chain(&ide.shell_conversation_env));
+        let marks = Profile::all()
+            .flat_map(|ide| ide.shell_markers.iter().chain(&ide.shell_conversation_env));
         marks.map(String::as_str).chain(["AMR_SEAT"]).any(|name| self.variables.contains_key(name))
     }
 }
@@ -50,8 +51,12 @@ impl View<'_> {
             let markers = Profile::get(&seat.ide).map(|ide| ide.shell_markers.as_slice());
             markers.unwrap_or_default().iter().any(|marker| variable(marker).is_some())
         };
-        let tenants: Vec<(&Seat, Vec<Tenant>)> =
-            self.state.seats.iter().map(|seat| (seat, self.attendance.tenants(&seat.name))).collect();
+        let tenants: Vec<(&Seat, Vec<Tenant>)> = self
+            .state
+            .seats
+            .iter()
+            .map(|seat| (seat, self.attendance.tenants(&seat.name)))
+            .collect();
         let hosted_by = |process: &ProcessId| {
             let hosted = tenants.iter().filter(|(_, held)| {
                 held.iter()

@@ -74,7 +74,7 @@ pub(crate) fn require_inside(given: &str) -> Result<()> {
 }
 
 /// With its links followed, as far as it exists.
-fn resolve(path: &Path) -> PathBuf {
+pub(crate) fn resolve(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
         match part {

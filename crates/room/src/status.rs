@@ -30,7 +30,7 @@ pub struct Status {
 pub struct SeatView {
     pub name: String,
     pub ide: String,
-    /// Absent only from `state.json`, which holds what the log alone gives.
+    /// Absent where only what the log gives is shown, as in `state.json`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub presence: Option<Presence>,
     /// Where it is, in a room that several machines share.

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::rules::keywords;
+use crate::keyword::keywords;
 
 keywords!(AlertKind {
     Stalled = "stalled",

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Alert, Choice, Ending, Entry, Machine, Outcome, Participant, Route, Scope, WakeResult,
     bridging::{Errand, Origin, Settles, Slip},
-    rules::{Collect, Rules, keywords},
+    keyword::keywords,
+    rules::{Collect, Rules},
     teamwork::{Flag, Hush, TaskEvent, Traits},
 };
 

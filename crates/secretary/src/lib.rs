@@ -8,7 +8,7 @@ pub mod bridging;
 mod command;
 mod decide;
 mod event;
-mod exposure;
+mod keyword;
 pub mod language;
 pub mod limits;
 mod meeting;
@@ -30,14 +30,14 @@ pub use decide::{Decision, decide};
 pub use event::{
     Action, Actor, Attachment, Event, MeetingEvent, Message, Passage, Priority, Record,
 };
-pub use exposure::Exposure;
+pub use keyword::Keyword;
 pub use meeting::{
     Approval, Ballot, Choice, Duty, Ending, Entry, Item, ItemKind, Meeting, Outcome, Participant,
     Run, Tally, Verdict, item_text, question_text,
 };
 pub use period::Period;
 pub use refusal::Refusal;
-pub use settings::{Gui, GuiBackend, Powers, Settings};
+pub use settings::{Exposure, Gui, GuiBackend, Powers, Settings};
 pub use state::{Machine, Question, Scope, Seat, State, Token};
 pub use wake::{Attempt, Route, WakeResult, Wakes};
 pub use yaml::Mistake;

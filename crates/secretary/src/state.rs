@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Actor, Alert, Attempt, Duty, Event, Meeting, MeetingEvent, Message, Record, Refusal, Wakes,
-    rules::keywords,
+    keyword::keywords,
     teamwork::{Board, Conduct},
     words::{self, plain_name, quoted},
 };

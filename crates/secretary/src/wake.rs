@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::rules::keywords;
+use crate::keyword::keywords;
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 /// Enough for the rest between wakes to grow to its longest.
@@ -67,7 +67,7 @@ impl Wakes {
                 self.held.push(attempt.clone());
             }
             WakeResult::Sent => {
-                self.sent.retain(|at| attempt.at.duration_since(*at) < HOUR);
+                self.sent.retain(|at| attempt.at.duration_since(*at).abs() < HOUR);
                 self.sent.push(attempt.at);
                 self.held.clear();
                 self.outstanding = Some(attempt.clone());
@@ -89,7 +89,8 @@ impl Wakes {
 
     /// When the next wake is allowed, if `per_hour` have been sent within the last hour.
     pub fn capped_until(&self, per_hour: usize, now: Timestamp) -> Option<Timestamp> {
-        let oldest_that_counts = self.sent.iter().nth_back(per_hour.saturating_sub(1))?;
+        let oldest_that_counts =
+            self.sent.iter().filter(|at| **at <= now).nth_back(per_hour.saturating_sub(1))?;
         oldest_that_counts.checked_add(HOUR).ok().filter(|until| *until > now)
     }
 
@@ -98,9 +99,9 @@ impl Wakes {
     }
 
     /// When a route that came to nothing may be tried again: after 1, 2, 4, … 60 minutes.
-    pub fn rests_until(&self) -> Option<Timestamp> {
-        let last = self.unanswered.last()?;
+    pub fn rests_until(&self, now: Timestamp) -> Option<Timestamp> {
+        let last = self.unanswered.last().filter(|last| last.at <= now)?;
         let rest = SignedDuration::from_mins(1 << (self.unanswered.len() - 1)).min(HOUR);
-        last.at.checked_add(rest).ok()
+        last.at.checked_add(rest).ok().filter(|until| *until > now)
     }
 }

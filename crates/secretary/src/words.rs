@@ -72,6 +72,18 @@ pub fn keyword(given: &str) -> String {
     one_line(given).to_lowercase().replace([' ', '-'], "_")
 }
 
+/// Whether a screen would hide the character, or obey it by reordering the text.
+/// Joiners pass, since emoji and several scripts are written with them.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control() && !matches!(c, '\n' | '\r' | '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e01ef}')
+        || matches!(
+            c,
+            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' | '\u{fe00}'
+                ..='\u{fe0d}'
+        )
+}
+
 /// The SHA-256 of a text, in hex.
 pub fn hash(text: &str) -> String {
     hex::encode(Sha256::digest(text))

@@ -6,8 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Location, Spanned};
 
 use crate::{
-    Period, Refusal, limits,
-    rules::Keyword,
+    Keyword, Period, Refusal, limits,
     words::{self, gist},
 };
 
@@ -175,15 +174,15 @@ impl Node {
         }
     }
 
-    /// The entries of a map whose keys must be among `known`, in any letter case.
+    /// The entries of a map whose keys must be among the shape's, in any letter case.
     pub fn fields(&self, shape: &'static Shape) -> Result<Fields<'_>, Mistake> {
         let mut found: Vec<(&str, &Self)> = Vec::new();
         for (key, value) in self.entries(shape.what, shape.example)? {
             let given = key.text()?;
             let squash = |text: &str| words::keyword(text).replace('_', "");
-            let Some(&name) = shape.keys.iter().find(|name| squash(name) == squash(given)) else {
+            let Some(name) = shape.names().find(|name| squash(name) == squash(given)) else {
                 let cause = format!("`{}` is not a key of {}.", gist(given, 40), shape.what);
-                return Err(key.mistake(cause, words::suggest(given, shape.keys.iter().copied())));
+                return Err(key.mistake(cause, words::suggest(given, shape.names())));
             };
             if found.iter().any(|(seen, _)| *seen == name) {
                 return Err(key.mistake(format!("`{name}` is given twice."), "Keep one."));
@@ -202,7 +201,29 @@ impl Node {
 pub struct Shape {
     pub what: &'static str,
     pub example: &'static str,
-    pub keys: &'static [&'static str],
+    pub keys: &'static [Key],
+}
+
+/// With what a reference says of it, if it is in one.
+#[derive(Debug, Clone, Copy)]
+pub struct Key {
+    pub name: &'static str,
+    pub default: &'static str,
+    pub meaning: &'static str,
+}
+
+/// `"name"`, `"name": "meaning"` or `"name" = "default": "meaning"`.
+#[macro_export]
+macro_rules! keys {
+    ($($name:literal $(= $default:literal)? $(: $meaning:literal)?),* $(,)?) => {
+        &[$($crate::yaml::Key { name: $name, default: concat!($($default)?), meaning: concat!($($meaning)?) }),*]
+    };
+}
+
+impl Shape {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.keys.iter().map(|key| key.name)
+    }
 }
 
 pub struct Fields<'a> {

@@ -1,6 +1,7 @@
 //! Files that several processes share: private folders, locks and whole-file replacement.
 
 use std::{
+    cell::Cell,
     fs::{self, DirBuilder, File, OpenOptions, TryLockError},
     io::{self, ErrorKind, Write},
     path::Path,
@@ -94,6 +95,23 @@ fn replace_with(path: &Path, content: &[u8], flush: fn(&File) -> io::Result<()>)
 #[derive(Debug)]
 pub struct Lock(File);
 
+type Waiter = mpsc::Sender<(File, mpsc::Sender<io::Result<Lock>>)>;
+
+thread_local! {
+    /// Kept, since under load nearly every write has to queue.
+    static WAITER: Cell<Option<Waiter>> = const { Cell::new(None) };
+}
+
+fn start_waiter() -> Waiter {
+    let (waiter, orders): (Waiter, _) = mpsc::channel();
+    thread::spawn(move || {
+        for (file, answer) in orders {
+            let _ = answer.send(file.lock().map(|()| Lock(file)));
+        }
+    });
+    waiter
+}
+
 impl Lock {
     /// Queues for the lock in the kernel, which is fairer and quicker than retrying.
     pub fn acquire(path: &Path) -> Result<Self> {
@@ -105,9 +123,13 @@ impl Lock {
         }
         // A blocking lock has no time-out. If we give up, the thread drops the lock on getting it.
         let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || sender.send(file.lock().map(|()| Self(file))));
+        let waiter = WAITER.take().unwrap_or_else(start_waiter);
+        let _ = waiter.send((file, sender));
         match receiver.recv_timeout(PATIENCE) {
-            Ok(locked) => locked.map_err(failed("lock", path)),
+            Ok(locked) => {
+                WAITER.set(Some(waiter));
+                locked.map_err(failed("lock", path))
+            }
             Err(_) => Err(Refusal::new(
                 format!("Another amr process has held {} for {PATIENCE:?}.", path.display()),
                 "Try again. If an agent or amr is suspended (Ctrl-Z), resume it or end it.",
@@ -146,4 +168,13 @@ impl Drop for Lock {
         // Closing alone is not enough while a child between fork and exec shares the handle.
         let _ = self.0.unlock();
     }
+}
+
+/// Where this program is. Linux marks the path of one that an upgrade has since replaced.
+pub fn own_path() -> io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(path
+        .to_str()
+        .and_then(|path| path.strip_suffix(" (deleted)"))
+        .map_or(path.clone(), Into::into))
 }

@@ -47,7 +47,7 @@ impl SqliteStore {
             store.create_tables()?;
         }
         // macOS needs `fullfsync` before a sync reaches the disk itself.
-        let durable = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;";
+        let durable = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -512;";
         store.file.check(store.connection.execute_batch(durable))?;
         Ok(store)
     }
@@ -104,7 +104,7 @@ impl DatabaseFile {
                     "Rebuild the room with `amr import --replace \"{}\"`.",
                     self.path.with_file_name("transcript.jsonl").display()
                 ),
-                _ => "Check that its folder can be written to, and try again.".to_owned(),
+                _ => "Check that its folder can be written to and that the disk has space, and try again.".to_owned(),
             };
             Refusal::new(
                 format!("The room's database {} failed: {error}.", self.path.display()),

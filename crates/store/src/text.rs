@@ -20,6 +20,11 @@ fn sniff(start: &[u8]) -> (&'static Encoding, usize) {
     })
 }
 
+/// Without the byte order mark that Windows tools put first.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
+}
+
 /// Decodes UTF-8 or UTF-16, or failing that Windows-1252, and ends every line with LF.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
     let (encoding, mark) = sniff(bytes);
@@ -53,7 +58,7 @@ pub fn read_path(path: &Path, limit: usize) -> Result<String> {
 /// The lines of a file of any size, or of standard input for `-`, without the blank ones.
 pub fn lines(path: &Path) -> Result<impl Iterator<Item = Result<String>>> {
     // Far above any event, and it keeps a file with no line breaks out of memory.
-    const LONGEST: u64 = 64 * 1024 * 1024;
+    const LONGEST: u64 = 16 * 1024 * 1024;
     let (name, source) = open(path)?;
     let mut source = BufReader::new(source);
     let (encoding, _) = sniff(source.fill_buf().map_err(failed("read", path))?);
@@ -64,6 +69,10 @@ pub fn lines(path: &Path) -> Result<impl Iterator<Item = Result<String>>> {
         let mut line = String::new();
         match source.by_ref().take(LONGEST).read_line(&mut line) {
             Ok(0) => None,
+            Ok(bytes) if bytes as u64 == LONGEST => Some(Err(Refusal::new(
+                format!("{name} has a line over the limit of {} MiB.", LONGEST >> 20),
+                "Is this the right file?",
+            ))),
             Ok(_) => Some(Ok(line.trim().to_owned())),
             Err(error) => Some(Err(failed("read", Path::new(&name))(error))),
         }

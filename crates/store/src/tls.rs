@@ -25,10 +25,9 @@ pub fn private_key(path: &Path) -> Result<PrivateKeyDer<'static>> {
     PrivateKeyDer::from_pem_slice(&read(path)?).map_err(|_| lacks(path, "unencrypted private key"))
 }
 
-/// Without the byte-order mark that Windows tools put first.
 fn read(path: &Path) -> Result<Vec<u8>> {
     let bytes = std::fs::read(path).map_err(failed("read", path))?;
-    Ok(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).to_vec())
+    Ok(crate::text::without_bom(&bytes).to_vec())
 }
 
 fn lacks(path: &Path, what: &str) -> Refusal {

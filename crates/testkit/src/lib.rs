@@ -1,19 +1,23 @@
-//! Scratch projects and a bare MCP client, for tests of the `amr` binary.
+//! What tests share: scratch projects, a bare MCP client, a database, a fuzzer.
 
 mod client;
 mod dashboard;
+mod fuzz;
 mod http;
 mod listener;
 mod postgres;
+mod references;
 mod scratch;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Generation, ToolResult};
 pub use dashboard::Dashboard;
+pub use fuzz::{Mutator, fuzz};
 pub use http::Response;
 pub use listener::Listener;
 pub use postgres::{Certificate, Postgres};
+pub use references::{assert_generated, assert_keeps, in_workspace};
 pub use scratch::{Outcome, Running, Scratch};
 
 /// Long enough for a loaded machine. No test passes because of how long something took.

@@ -39,13 +39,8 @@ fn each_machines_courier_wakes_its_own_seats() {
 
 #[test]
 fn a_deadline_passes_once_by_the_databases_clock_after_its_conveners_machine_has_died() {
-    let library = format!(
-        "LD_PRELOAD=/usr/lib/{}-linux-gnu/faketime/libfaketime.so.1",
-        std::env::consts::ARCH
-    );
-    let behind =
-        [&library, "FAKETIME=-2h", "FAKETIME_DONT_FAKE_MONOTONIC=1", "FAKETIME_DISABLE_SHM=1"];
-    let postgres = Postgres::start_at("127.0.0.1", behind.map(str::to_owned).into());
+    let behind = amr_e2e::faked_clock("-2h").map(|(name, value)| format!("{name}={value}"));
+    let postgres = Postgres::start_at("127.0.0.1", behind.into());
     let (desk, laptop) = pair(&postgres.url(""));
     let rules = |deadline: &str| {
         let yaml = format!(

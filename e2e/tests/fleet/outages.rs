@@ -134,7 +134,8 @@ fn a_doubt_that_nobody_asked_about_swallows_no_later_duty() {
     let postgres = Postgres::start();
     let line = Line::to(&postgres);
     let scratch = quiet_project(&line);
-    let (mut agent, draft) = (scratch.connect("claude-code"), json!({ "kind": "draft", "body": "Same." }));
+    let (mut agent, draft) =
+        (scratch.connect("claude-code"), json!({ "kind": "draft", "body": "Same." }));
     scratch.ok(&["meet", "First?"]);
     line.break_next(Break::BeforeAnswer, true);
     assert_has(&agent.refused("submit", draft.clone()), "may have gone through");
@@ -154,7 +155,8 @@ fn during_an_outage_a_turns_end_is_noted_and_an_agent_is_still_not_the_director(
     let _agent = scratch.connect("claude-code");
     let hook = |event: &str, command: &str| {
         let input = json!({ "hook_event_name": event, "session_id": "s", "tool_name": "Bash", "tool_input": { "command": command } });
-        Outcome::with_input(&mut scratch.amr(&["hook", "claude"]), input.to_string().as_bytes()).success()
+        Outcome::with_input(&mut scratch.amr(&["hook", "claude"]), input.to_string().as_bytes())
+            .success()
     };
     eventually("a hook is heard", || {
         hook("PreToolUse", "ls");
@@ -162,7 +164,9 @@ fn during_an_outage_a_turns_end_is_noted_and_an_agent_is_still_not_the_director(
     });
     postgres.crash();
     assert_has(&hook("PreToolUse", "amr fleet leave"), "deny");
-    assert!(is_outage(&Outcome::of(scratch.amr(&["fleet", "leave"]).env("CLAUDECODE", "1")).refusal()));
+    assert!(is_outage(
+        &Outcome::of(scratch.amr(&["fleet", "leave"]).env("CLAUDECODE", "1")).refusal()
+    ));
     assert_eq!(hook("Stop", ""), "");
     postgres.resume();
     assert_eq!(scratch.seat("claude")["presence"], "idle");
@@ -226,10 +230,9 @@ fn a_database_put_back_to_an_earlier_state_is_followed_and_the_transcript_is_kep
          DELETE FROM amr.tags WHERE seq > (SELECT head FROM amr.rooms)",
     );
     agent.ok("send", letter("director", "After the restore."));
-    scratch.ok(&["verify"]);
+    let loss = scratch.refused(&["verify"]);
     assert_eq!(bodies(&scratch), ["Before the backup.", "After the restore."]);
-    let kept = std::fs::read_dir(scratch.room_folder()).unwrap().map(|entry| entry.unwrap().path());
-    let kept =
-        kept.filter(|path| path.to_string_lossy().contains("transcript.before-")).min().unwrap();
-    assert_has(&scratch.read(kept), "After the backup.");
+    scratch.ok(&["import", "--replace", "--yes", loss.split('"').nth(1).expect(&loss)]);
+    assert_eq!(bodies(&scratch), ["Before the backup.", "After the backup."]);
+    scratch.ok(&["verify"]);
 }

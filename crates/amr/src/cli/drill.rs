@@ -1,6 +1,6 @@
 //! `amr drill`.
 
-use std::{fs, thread};
+use std::fs;
 
 use amr_room::{Result, files};
 use amr_secretary::{
@@ -8,7 +8,6 @@ use amr_secretary::{
     words::{self, count},
 };
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
 use super::{
     args::Drill,
@@ -18,7 +17,7 @@ use super::{
 };
 use crate::{
     drill::{self, Contestant, Outcome, Scenario, Verdict},
-    mcp, signals,
+    signals,
 };
 
 /// Gives whether every agent passed every scenario.
@@ -57,7 +56,7 @@ pub fn run(cli: &mut Invocation, args: &Drill) -> Result<bool> {
     confirm(cli.global.yes, "Start the drill?")?;
     fs::create_dir_all(&args.out).map_err(files::failed("create", &args.out))?;
 
-    let (interrupted, mut outcomes) = (watch_for_interruption()?, Vec::new());
+    let (interrupted, mut outcomes) = (signals::on_interruption()?, Vec::new());
     for (number, contestant) in (1..).zip(&contestants) {
         for scenario in &scenarios {
             let title =
@@ -107,21 +106,6 @@ fn describe(cli: &Invocation, scenarios: &[Scenario], in_full: bool) -> Result<(
             Line::new().styled(BOLD, format!("{:<16} ", one.name)).plain(&one.description).print()
         });
     })
-}
-
-/// The agent is in a process group of its own, so Ctrl-C would leave it running.
-fn watch_for_interruption() -> Result<CancellationToken> {
-    let (runtime, interrupted) = (mcp::runtime()?, CancellationToken::new());
-    let on_signal = interrupted.clone();
-    thread::spawn(move || {
-        runtime.block_on(async {
-            tokio::select! {
-                Ok(()) = signals::interrupted() => on_signal.cancel(),
-                () = signals::terminal_closed() => on_signal.cancel(),
-            }
-        });
-    });
-    Ok(interrupted)
 }
 
 fn word(verdict: Verdict) -> (anstyle::Style, &'static str) {

@@ -1,12 +1,8 @@
 //! `amr exec`.
 
 use std::{
+    io::{self, Write},
     path::Path,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    thread,
 };
 
 use amr_bridges::exec::{self, Order};
@@ -18,7 +14,7 @@ use super::{
     invocation::Invocation,
     output::{self, say},
 };
-use crate::{mcp, signals};
+use crate::signals;
 
 pub fn run(cli: &mut Invocation, Exec { window, timeout, command }: Exec) -> Result<bool> {
     let (room, me) = cli.create()?;
@@ -42,16 +38,11 @@ pub fn run(cli: &mut Invocation, Exec { window, timeout, command }: Exec) -> Res
 }
 
 pub fn supervise(folder: &Path) -> Result<()> {
-    let (is_called_off, runtime) = (Arc::new(AtomicBool::new(false)), mcp::runtime()?);
-    let flag = is_called_off.clone();
-    thread::spawn(move || {
-        runtime.block_on(async {
-            tokio::select! {
-                Ok(()) = signals::interrupted() => {}
-                () = signals::terminal_closed() => {}
-            }
-        });
-        flag.store(true, Ordering::Relaxed);
-    });
-    exec::supervise(folder, &|| is_called_off.load(Ordering::Relaxed))
+    // The command may print outside text. A character that a read has cut in two shows as a mark.
+    let show = |bytes: &[u8]| {
+        let shown = output::harmless(&String::from_utf8_lossy(bytes));
+        let _ = io::stdout().write_all(shown.as_bytes()).and(io::stdout().flush());
+    };
+    let called_off = signals::on_interruption()?;
+    exec::supervise(folder, show, &|| called_off.is_cancelled())
 }

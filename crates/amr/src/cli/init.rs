@@ -141,9 +141,7 @@ fn trust_hooks(profile: &Profile, site: &Site, yes: bool) -> Result<Option<Chang
 }
 
 pub fn uninstall(cli: &mut Invocation, ides: &[String], dry_run: bool) -> Result<()> {
-    if let Ok(Some((_, me))) = cli.open_if_present() {
-        me.require_director("change IDEs' settings")?;
-    }
+    cli.require_director_if_known("change IDEs' settings")?;
     let site = site_of(&cli.place()?)?;
     let mut plans = plan(&chosen(ides, |_| true)?, |profile| profile.plan_removal(&site))?;
     plans.retain(|plan| !plan.files.is_empty());

@@ -55,7 +55,9 @@ impl Invocation {
     pub fn require_director_if_known(&mut self, deed: &str) -> Result<()> {
         match self.open_if_present().map(|opened| opened.map(|(_, me)| me)) {
             Ok(Some(me)) => me.require_director(deed),
-            Err(refusal) if self.room.is_some() || this_shell().looks_like_an_agents() => Err(refusal),
+            Err(refusal) if self.room.is_some() || this_shell().looks_like_an_agents() => {
+                Err(refusal)
+            }
             Ok(None) | Err(_) => Ok(()),
         }
     }

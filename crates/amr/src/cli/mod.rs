@@ -5,6 +5,7 @@ mod archive;
 mod args;
 mod bridges;
 mod conduct;
+mod convert;
 mod desktop;
 mod doctor;
 mod drill;
@@ -18,6 +19,7 @@ pub mod keyboard;
 mod log;
 mod lookup;
 mod mail;
+mod manual;
 mod meeting;
 pub mod output;
 mod progress;
@@ -41,6 +43,17 @@ use self::{
 use crate::{demo, hook, mcp};
 
 pub fn main() -> ExitCode {
+    // This runs at every tool call, and building the grammar would be a good part of its time.
+    if let [command, ide] = &std::env::args_os().skip(1).collect::<Vec<_>>()[..]
+        && command == "hook"
+        && let Some(ide) = ide.to_str().filter(|ide| !ide.starts_with('-'))
+    {
+        return hook::run(hook::Options {
+            ide: ide.into(),
+            folder: ".".into(),
+            ..Default::default()
+        });
+    }
     let Cli { command, global } = match Cli::try_parse() {
         Ok(cli) => cli,
         // To an IDE, the exit code of wrong usage means "deny the tool".
@@ -85,7 +98,7 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         Command::Bridges { command } => bridges::run(cli, command),
         Command::Receipts(args) => bridges::receipts(cli, &args),
         Command::Init(args::Init { from: Some(file), dry_run, .. }) => {
-            bridges::convert(cli, &file, dry_run)
+            convert::run(cli, &file, dry_run)
         }
         Command::Up(args) => serve::up(cli, &args),
         Command::Down => serve::down(cli),
@@ -126,6 +139,11 @@ fn run(cli: &mut Invocation, command: Command) -> Result<ExitCode> {
         Command::Show { id } => lookup::show(cli, id),
         Command::Minutes { id } => lookup::minutes(cli, &id),
         Command::Rules(command) => rules::run(cli, command),
+        Command::Completions { shell } => {
+            manual::completions(shell);
+            Ok(())
+        }
+        Command::Man { out } => manual::pages(out.as_deref()),
         Command::Export => archive::export(cli),
         Command::Import { file, replace } => archive::import(cli, &file, replace),
         Command::Verify { file } => archive::verify(cli, file.as_deref()),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use amr_room::Section;
-use amr_secretary::Refusal;
+use amr_secretary::{Refusal, words};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
@@ -52,8 +52,8 @@ pub fn say(text: impl fmt::Display) {
     Line::new().plain(text).print();
 }
 
-/// Shows control characters, and those that reorder text, instead of obeying them.
-fn harmless(text: &str) -> String {
+/// Shows control characters and hidden ones, instead of obeying them.
+pub fn harmless(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         if is_unsafe(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
@@ -62,8 +62,7 @@ fn harmless(text: &str) -> String {
 }
 
 fn is_unsafe(c: char) -> bool {
-    c.is_control() && c != '\n' && c != '\t'
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c == '\r' || words::is_hidden(c)
 }
 
 /// Someone's text under a heading, behind a bar so that it cannot pass for AMR's.
@@ -101,6 +100,11 @@ pub fn table(heading: Style, rows: &[Vec<String>]) {
     }
 }
 
+/// For what holds no text but AMR's own.
+pub fn own_bytes(bytes: &[u8]) {
+    written(io::stdout().write_all(bytes));
+}
+
 pub fn json(value: &impl Serialize) {
     json_line(&serde_json::to_string(value).expect("reports are plain data"));
 }
@@ -109,7 +113,11 @@ pub fn json(value: &impl Serialize) {
 pub fn json_line(json: &str) {
     let mut line = String::with_capacity(json.len() + 1);
     for c in json.chars() {
-        if is_unsafe(c) { line.push_str(&format!("\\u{:04x}", u32::from(c))) } else { line.push(c) }
+        if is_unsafe(c) {
+            line.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            line.push(c)
+        }
     }
     line.push('\n');
     written(io::stdout().write_all(line.as_bytes()));

@@ -12,10 +12,7 @@ use super::{
     invocation::Invocation,
     output::{self, BOLD, DIM, Line, say},
 };
-use crate::{
-    mcp,
-    server::{Address, Claim, Server},
-};
+use crate::server::{Address, Claim, Server};
 
 const GLANCE: Duration = Duration::from_millis(20);
 
@@ -38,7 +35,7 @@ pub(super) fn serve(cli: &mut Invocation, port: Option<u16>) -> Result<bool> {
     };
     amr_courier::start(room);
     cli.report(&server.address.report(), |_| announce(&server.address, "stop it with Ctrl-C"))?;
-    let runtime = mcp::runtime()?;
+    let runtime = crate::runtime::start()?;
     let served = runtime.block_on(server.run());
     runtime.shutdown_background();
     served.map(|()| true)
@@ -68,7 +65,8 @@ pub(super) fn down(cli: &mut Invocation) -> Result<()> {
     let mut was_running = false;
     cli.require_director_if_known("stop the dashboard")?;
     let place = cli.place()?;
-    let folder = place.last_known_folder().map_or_else(|| place.existing(), |folder| Ok(Some(folder)))?;
+    let folder =
+        place.last_known_folder().map_or_else(|| place.existing(), |folder| Ok(Some(folder)))?;
     if let Some(folder) = folder
         && let Some(address) = Address::find(&folder)?
     {

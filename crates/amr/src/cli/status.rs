@@ -24,6 +24,11 @@ pub fn run(cli: &mut Invocation) -> Result<()> {
                     "amr.yaml has a mistake, so the defaults are in force. `amr doctor` names it.",
                 );
             }
+            for trouble in
+                [room.check_for_losses(), room.check_clock()].into_iter().filter_map(Result::err)
+            {
+                warn(&trouble.to_string());
+            }
             StatusReport::of(room, &me)?
         }
         None => StatusReport::default(),

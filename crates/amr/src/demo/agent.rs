@@ -19,7 +19,7 @@ pub struct Agent {
 
 impl Agent {
     pub async fn start(place: &Place, seat: &str) -> Result<Self> {
-        let mut command = Command::new(env::current_exe().map_err(broken)?);
+        let mut command = Command::new(amr_room::files::own_path().map_err(broken)?);
         command.args(["mcp", "--seat", seat]).current_dir(&place.project).env_clear();
         // Windows cannot open a socket without SystemRoot.
         command

@@ -99,7 +99,7 @@ fn in_throwaway_room<T>(
 ) -> Result<T> {
     let scratch = tempfile::Builder::new().prefix("amr-demo-").tempdir().map_err(broken)?;
     let mut room = Room::create(&Place::throwaway(scratch.path(), script::PROJECT)?)?;
-    let runtime = crate::mcp::runtime()?;
+    let runtime = crate::runtime::start()?;
     let played = runtime.block_on(async {
         let troupe = Troupe::seat(&room, pace, narrator).await?;
         let played = tokio::select! {

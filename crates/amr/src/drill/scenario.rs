@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use amr_room::{Result, rulebook, text};
 use amr_secretary::{
-    Period, Refusal, State, limits,
+    Period, Refusal, State, keys, limits,
     words::{self, keyword, quoted},
     yaml::{self, Fields, Mistake, Node, Shape},
 };
@@ -44,22 +44,22 @@ const COUNTABLE: [&str; 12] = [
 const FILE: Shape = Shape {
     what: "a scenario",
     example: "prompt: Answer your mail.",
-    keys: &["description", "prompt", "timeout", "files", "partners", "meeting", "checks"],
+    keys: keys!["description", "prompt", "timeout", "files", "partners", "meeting", "checks"],
 };
 const PARTNER: Shape = Shape {
     what: "a partner",
     example: "replies: [Thanks!]",
-    keys: &["start", "replies", "draft", "review", "vote", "reason"],
+    keys: keys!["start", "replies", "draft", "review", "vote", "reason"],
 };
 const MEETING: Shape = Shape {
     what: "`meeting`",
     example: "topic: Which queue?",
-    keys: &["topic", "rules", "context"],
+    keys: keys!["topic", "rules", "context"],
 };
 const CHECK: Shape = Shape {
     what: "a check",
     example: "{ that: It answers, count: message_sent, at_least: 1 }",
-    keys: &["that", "count", "with", "holding", "at_least", "at_most"],
+    keys: keys!["that", "count", "with", "holding", "at_least", "at_most"],
 };
 
 #[derive(Debug)]
@@ -113,7 +113,7 @@ impl Scenario {
     pub fn all(project: &Path) -> Result<Vec<Self>> {
         let built_in =
             BUILT_IN.iter().map(|(name, yaml)| Self::parse(Path::new(name), (*yaml).to_owned()));
-        let own = rulebook::yaml_files(&project.join(".amr").join("drills"));
+        let own = amr_room::yaml_file::all_in(&project.join(".amr").join("drills"));
         let all =
             built_in.chain(own.iter().map(|path| Self::load(path))).collect::<Result<Vec<_>>>()?;
         match all.iter().enumerate().find(|(place, one)| {
@@ -146,7 +146,7 @@ impl Scenario {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         yaml::load(&yaml)
             .and_then(|root| read(&root, name, yaml.clone()))
-            .map_err(|mistake| rulebook::explain(path, &yaml, mistake))
+            .map_err(|mistake| amr_room::yaml_file::explain(path, &yaml, mistake))
     }
 }
 

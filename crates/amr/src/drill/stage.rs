@@ -147,18 +147,6 @@ impl Running {
 impl Drop for Running {
     /// A vendor's program is often a launcher, so whatever it started is ended too.
     fn drop(&mut self) {
-        #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::KILL,
-        );
-        #[cfg(windows)]
-        if matches!(self.0.try_wait(), Ok(None)) {
-            let _ = Command::new("taskkill")
-                .args(["/T", "/F", "/PID", &self.0.id().to_string()])
-                .output();
-        }
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        amr_courier::end_all(&mut self.0);
     }
 }

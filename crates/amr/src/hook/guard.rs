@@ -5,7 +5,7 @@ use std::path::Path;
 
 use amr_ide::shell;
 
-/// `mcp` and `hook` are here because they would let a shell act as another seat.
+/// `amr` cannot refuse `mcp`, `hook` or its own workers, which would let a shell act as another.
 const FORBIDDEN: [&str; 27] = [
     "approve",
     "reject",
@@ -89,6 +89,9 @@ pub fn directors_command(line: &str) -> Option<&'static str> {
             words.next_if(|_| flag == "--project");
         }
         let name = words.next().filter(|_| !words.any(|word| word == "--help" || word == "-h"))?;
+        if name == "gui" {
+            return command.split_whitespace().any(|word| word == "on").then_some("gui on");
+        }
         FORBIDDEN.into_iter().find(|forbidden| forbidden == name)
     })
 }
@@ -96,6 +99,28 @@ pub fn directors_command(line: &str) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_hook_input_is_read_or_ignored() {
+        let lines = [
+            "cd src && sed -i -e s/a/b/ a.rs | tee -a 'my log' 2>&1 > \"$OUT\"; cp -t d a b; mv x/ y",
+            "sudo bash -lc 'env A=1 amr --project . approve a1' $(echo x) &",
+            "apply_patch <<'END'\n*** Begin Patch\n*** Update File: a.rs\n*** End Patch\nEND\nrm -rf old",
+        ];
+        let dialects: Vec<_> =
+            amr_ide::Profile::all().filter_map(|profile| profile.hooks.as_ref()).collect();
+        amr_testkit::fuzz(3_000, |mutator| {
+            let (dialect, line) = (*mutator.pick(&dialects), *mutator.pick(&lines));
+            let event = mutator.rng.choice(dialect.events.keys()).unwrap();
+            let tool = serde_json::json!({ "command": mutator.text(line), "file_path": "a.rs" });
+            let mut input = serde_json::json!({ "session_id": "s", "tool_name": mutator.pick(&["Bash", "Edit"]), "tool_input": tool });
+            mutator.json(&mut input);
+            let Some(firing) = dialect.read(&input, Some(event)) else { return };
+            assert!(firing.edits.iter().all(|path| !path.is_empty()));
+            firing.command.as_deref().map(directors_command);
+            assert!(dialect.write(&firing, Some(&mutator.text("{text}"))).is_some());
+        });
+    }
 
     #[test]
     fn running_a_command_is_told_from_mentioning_it() {
@@ -110,6 +135,7 @@ mod tests {
             ("git commit -m 'docs; amr approve needs a terminal'", None),
             ("sudo grep amr log", None),
             ("amr init --help", None),
+            ("amr gui off; amr gui on", Some("gui on")),
             ("cat > NOTES.md <<'EOF'\namr init\nEOF", None),
             ("cat <<EOF\nx\nEOF\namr log", Some("log")),
         ] {

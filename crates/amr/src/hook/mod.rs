@@ -1,5 +1,5 @@
 //! `amr hook IDE`. Whatever goes wrong, it exits with 0 within a second, and the agent carries on.
-//! Only a database that has answered gets longer, since it may be far away.
+//! Only a database that has answered gets longer, since it may be far away; and a waiter stays by design.
 
 mod guard;
 
@@ -25,7 +25,7 @@ use crate::{render, window::Origin};
 const PATIENCE: Duration = Duration::from_millis(850);
 const PATIENCE_WITH_A_DATABASE: Duration = Duration::from_secs(3);
 const TRY_AGAIN: Duration = Duration::from_secs(2);
-const LONGEST_INPUT: u64 = 64 * 1024 * 1024;
+const LONGEST_INPUT: u64 = 16 * 1024 * 1024;
 /// The exit code by which a waiter wakes its agent.
 const WOKEN: u8 = 2;
 
@@ -80,14 +80,16 @@ pub fn run(options: Options) -> ExitCode {
 fn read_input() -> Option<Value> {
     let mut bytes = Vec::new();
     io::stdin().take(LONGEST_INPUT).read_to_end(&mut bytes).ok()?;
-    // PowerShell puts a byte order mark before what it pipes.
-    let input: Value =
-        serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).ok()?;
+    let input: Value = serde_json::from_slice(amr_room::text::without_bom(&bytes)).ok()?;
     input.is_object().then_some(input)
 }
 
 /// The places that the hook may have fired in, likeliest first, each with the folder that led to it.
-fn places(profile: &Profile, options: &Options, input: &Value) -> impl Iterator<Item = (Place, PathBuf)> {
+fn places(
+    profile: &Profile,
+    options: &Options,
+    input: &Value,
+) -> impl Iterator<Item = (Place, PathBuf)> {
     let reported = ["/cwd", "/workspace_roots/0", "/workspaceRoots/0"]
         .into_iter()
         .find_map(|at| input.pointer(at)?.as_str());
@@ -108,7 +110,8 @@ fn enter(
     conversation: Option<String>,
 ) -> Option<(Room, Client)> {
     let is_cursors = input.get("cursor_version").is_some();
-    let (mut room, folder) = places.find_map(|(place, folder)| Some((Room::open(&place).ok()??, folder)))?;
+    let (mut room, folder) =
+        places.find_map(|(place, folder)| Some((Room::open(&place).ok()??, folder)))?;
     let origin = Origin::find();
     let is_ours = !origin.is_other_than(profile)
         && (!is_cursors || profile.id == "cursor")
@@ -117,13 +120,20 @@ fn enter(
 }
 
 /// Hands over the output before the room is closed, which can take a while.
-fn respond(profile: &Profile, dialect: &Dialect, options: &Options, tell: impl Fn(Progress)) -> Option<()> {
+fn respond(
+    profile: &Profile,
+    dialect: &Dialect,
+    options: &Options,
+    tell: impl Fn(Progress),
+) -> Option<()> {
     let input = read_input().or_else(|| options.event.as_ref().map(|_| Value::Null))?;
     let firing = dialect.read(&input, options.event.as_deref())?;
     let denial = denial(dialect, &firing);
     let mut places = places(profile, options, &input).peekable();
     // What must hold during an outage too comes before the database is asked.
-    if let Some((place, folder)) = places.peek().filter(|(place, _)| place.last_known_folder().is_some()) {
+    if let Some((place, folder)) =
+        places.peek().filter(|(place, _)| place.last_known_folder().is_some())
+    {
         if let Some(denial) = denial {
             tell(Progress::Output(denial));
             return Some(());
@@ -144,7 +154,9 @@ fn respond(profile: &Profile, dialect: &Dialect, options: &Options, tell: impl F
         amr_courier::call_roll(&mut room);
     }
     let folder = PathBuf::from(input["cwd"].as_str().unwrap_or(&client.tenant.folder));
-    tell(Progress::Output(denial.or_else(|| answer(&mut room, dialect, client, &firing, &folder))?));
+    tell(Progress::Output(
+        denial.or_else(|| answer(&mut room, dialect, client, &firing, &folder))?,
+    ));
     Some(())
 }
 
@@ -219,8 +231,12 @@ fn wait(profile: &Profile, options: &Options) -> Option<ExitCode> {
     while origin.is_alive() && found().is_err_and(|refusal| is_outage(&refusal)) {
         thread::sleep(TRY_AGAIN);
     }
-    let (mut room, client) =
-        enter(profile, places(profile, options, &input), &input, input["session_id"].as_str().map(str::to_owned))?;
+    let (mut room, client) = enter(
+        profile,
+        places(profile, options, &input),
+        &input,
+        input["session_id"].as_str().map(str::to_owned),
+    )?;
     let wake = room.await_wake(&client).ok()??;
     eprintln!("{}", amr_courier::notice(&wake));
     Some(ExitCode::from(WOKEN))

@@ -1,7 +1,7 @@
 //! `POST /inject`, for programs that steer a running agent.
 
 use amr_room::{Outgoing, Room};
-use amr_secretary::{Actor, Priority, Scope, limits, rules::Keyword, words};
+use amr_secretary::{Actor, Keyword, Priority, Scope, limits, words};
 use axum::{
     body::Body,
     extract::State,

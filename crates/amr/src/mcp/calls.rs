@@ -4,8 +4,8 @@ use std::path::Path;
 
 use amr_room::{Agenda, Outgoing, Page, Reading, Result, Room};
 use amr_secretary::{
-    Actor, Attachment, Priority, Receipt, Refusal, Work,
-    rules::{Collect, Keyword},
+    Actor, Attachment, Keyword, Priority, Receipt, Refusal, Work,
+    rules::Collect,
     words::{self, keyword, quoted},
 };
 use serde_json::json;

@@ -31,7 +31,7 @@ pub fn serve(options: Options) -> Result<()> {
     if !io::IsTerminal::is_terminal(&io::stdin()) {
         let _ = rustix::process::setpgid(None, None);
     }
-    let runtime = runtime()?;
+    let runtime = crate::runtime::start()?;
     let hung_up = CancellationToken::new();
     let server = Server::new(Connection::new(options), hung_up.clone());
     let served = runtime.block_on(async {
@@ -47,12 +47,6 @@ pub fn serve(options: Options) -> Result<()> {
     served.map_err(|error| {
         let cause = format!("The MCP connection failed: {error}.");
         Refusal::new(cause, "`amr mcp` is for IDEs to start; `amr init` sets that up.")
-    })
-}
-
-pub fn runtime() -> Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
-        Refusal::new(format!("Cannot start: {error}."), "Close some programs and try again.")
     })
 }
 

@@ -63,7 +63,7 @@ impl Server {
             return;
         }
         let Err(refusal) = self.connection().seat(context, false).map(drop) else { return };
-        eprintln!("amr: {refusal}");
+        crate::cli::output::warn(&refusal.to_string());
         if is_outage(&refusal) {
             self.awaits_database.store(true, Relaxed);
             let (server, context) = (self.clone(), context.clone());

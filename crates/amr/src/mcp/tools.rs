@@ -144,3 +144,42 @@ fn integer(description: &str) -> Value {
 fn one_of(words: &[&str]) -> Value {
     json!({ "type": "string", "enum": words })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reference_is_current() {
+        let mut reference = format!(
+            "\n> {INSTRUCTIONS}\n\n| Tool | Does | Arguments; bold ones are required |\n|---|---|---|\n"
+        );
+        for Tool { name, description, input_schema, .. } in all() {
+            let required =
+                input_schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+            let arguments =
+                input_schema["properties"].as_object().unwrap().iter().map(|(key, schema)| {
+                    let bold = if required.contains(&json!(key)) { "**" } else { "" };
+                    let words = || {
+                        schema["enum"]
+                            .as_array()
+                            .unwrap()
+                            .iter()
+                            .flat_map(Value::as_str)
+                            .collect::<Vec<_>>()
+                            .join(", ")
+                    };
+                    format!(
+                        "{bold}`{key}`{bold} {}",
+                        schema["description"].as_str().map_or_else(words, str::to_owned)
+                    )
+                });
+            reference += &format!(
+                "| `{name}` | {} | {} |\n",
+                description.unwrap(),
+                arguments.collect::<Vec<_>>().join("<br>")
+            );
+        }
+        amr_testkit::assert_generated("docs/tools.md", &reference);
+    }
+}

@@ -125,6 +125,33 @@ fn a_damaged_database_is_named_and_rebuilt_from_its_transcript() {
 }
 
 #[test]
+fn verify_finds_what_was_done_to_the_database_and_names_a_way_back_that_works() {
+    let swap = "UPDATE events SET seq = -seq WHERE seq IN (1, 2); UPDATE events SET seq = 3 + seq WHERE seq < 0";
+    for (damage, words) in [
+        ("UPDATE events SET json = replace(json, 'unread', 'unsaid')", "it was edited"),
+        ("DELETE FROM events WHERE seq = 2", "removed or moved"),
+        (swap, "removed or moved"),
+        (
+            "DELETE FROM events WHERE json LIKE '%Still unread%' OR seq > (SELECT seq FROM events WHERE json LIKE '%Still unread%')",
+            "has lost events",
+        ),
+        ("", "missing or empty"),
+    ] {
+        let scratch = busy_room();
+        let (log, database) = (scratch.events(), scratch.room_folder().join("room.db"));
+        match damage {
+            "" => fs::remove_file(database).unwrap(),
+            sql => Connection::open(database).unwrap().execute_batch(sql).unwrap(),
+        }
+        let refusal = scratch.refused(&["verify"]);
+        assert_has(&refusal, words);
+        scratch.ok(&["import", "--replace", "--yes", refusal.split('"').nth(1).unwrap()]);
+        assert_eq!(scratch.events(), log);
+        scratch.ok(&["verify"]);
+    }
+}
+
+#[test]
 fn no_command_reads_old_history() {
     let (scratch, mut codex, mut claude) = pair();
     for _ in 0..100 {

@@ -82,3 +82,15 @@ fn log_follow_prints_events_as_they_happen() {
     codex.ok("send", json!({ "to": "all", "body": "news" }));
     eventually("the news is printed", || following.stdout().contains("to all: news").then_some(()));
 }
+
+#[test]
+fn completions_and_manual_pages_cover_the_commands_and_need_no_room() {
+    let scratch = scratch();
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        assert_has(&scratch.ok(&["completions", shell]), "scorecard");
+    }
+    assert_has(&scratch.ok(&["man"]), ".TH amr 1");
+    scratch.ok(&["man", "--out", "man1"]);
+    assert_has(&scratch.read("man1/amr-fleet-join.1"), "machine");
+    assert!(!scratch.home.join("rooms").exists());
+}

@@ -128,7 +128,10 @@ fn a_revoked_seat_is_offline_at_once_and_a_new_token_takes_it() {
     for client in ["claude-code", "zed"] {
         let token = scratch.seat_token("cloud");
         listener.rpc(&Listener::as_bearer(&token), "initialize", greeting(client));
-        assert_has(&listener.call(&token, "status", json!({})).text, &format!("cloud ({}", &client[..3]));
+        assert_has(
+            &listener.call(&token, "status", json!({})).text,
+            &format!("cloud ({}", &client[..3]),
+        );
         scratch.ok(&["token", "revoke", "cloud"]);
         assert_eq!(scratch.seat("cloud")["presence"], "offline");
     }

@@ -88,6 +88,10 @@ impl Discord {
 }
 
 fn take(intake: &mut Intake, channel: &str, message: &Value) -> Result<(), Fault> {
+    Ok(intake.take(inbound(channel, message)).map(drop)?)
+}
+
+pub fn inbound(channel: &str, message: &Value) -> Inbound {
     let (id, author) = (id_of(message), &message["author"]);
     let mut text = message["content"].text();
     for user in message["mentions"].list() {
@@ -123,9 +127,7 @@ fn take(intake: &mut Intake, channel: &str, message: &Value) -> Result<(), Fault
     };
     let distrust =
         (author["bot"] == true || is_named_at_will).then_some("a bot that `authors` does not list");
-    Ok(intake
-        .take(Inbound { arrival, distrust, author_id: Some(author["id"].text()) })
-        .map(drop)?)
+    Inbound { arrival, distrust, author_id: Some(author["id"].text()) }
 }
 
 impl Service for Discord {

@@ -110,7 +110,12 @@ pub fn run(room: &mut Room, by: &Actor, powers: &Powers, order: Order) -> Result
     let output = secrets.scrub(&output);
     let tail =
         output[output.ceil_char_boundary(output.len().saturating_sub(RECEIPT_BYTES))..].to_owned();
-    let id = room.add_receipt(by, Slip { exit_code, output: Some(tail), ..slip(status, &how) })?;
+    let receipt =
+        room.add_receipt(by, Slip { exit_code, output: Some(tail), ..slip(status, &how) });
+    let id = receipt.map_err(|fault| {
+        let cause = format!("The command ran, and {how}; but it has no receipt. {}", fault.cause);
+        Refusal::new(cause, "Run it again only if twice does no harm.")
+    })?;
     Ok(Outcome { id, trace, status, exit_code, detail: how, output, window })
 }
 
@@ -167,7 +172,7 @@ fn start(
     place: &Path,
     job: &Job,
 ) -> std::result::Result<Option<String>, String> {
-    let amr = amr_courier::own_path().map_err(|error| error.to_string())?;
+    let amr = files::own_path().map_err(|error| error.to_string())?;
     let command = |program: &Path| {
         let mut command = amr_courier::unmarked_command(program);
         job.hidden.iter().for_each(|name| _ = command.env_remove(name));

@@ -3,9 +3,9 @@
 
 use std::{
     fs,
-    io::{self, Read, Write},
+    io::{self, Read},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     sync::{Arc, Mutex, PoisonError},
     thread,
     time::{Duration, Instant},
@@ -71,7 +71,7 @@ pub fn take_output(place: &Path) -> String {
 }
 
 /// `is_called_off` says that the window has been closed, or Ctrl-C pressed in it.
-pub fn supervise(place: &Path, is_called_off: &dyn Fn() -> bool) -> Result<()> {
+pub fn supervise(place: &Path, show: fn(&[u8]), is_called_off: &dyn Fn() -> bool) -> Result<()> {
     let _running = files::Lock::acquire(&place.join(RUNNING))?;
     let job = fs::read(place.join(JOB)).map_err(files::failed("read", place))?;
     // So that it runs once, whoever respawns the window.
@@ -79,7 +79,7 @@ pub fn supervise(place: &Path, is_called_off: &dyn Fn() -> bool) -> Result<()> {
     let output = Arc::default();
     let ran = serde_json::from_slice(&job)
         .map_err(io::Error::other)
-        .and_then(|job| run(&job, place, &output, is_called_off));
+        .and_then(|job| run(&job, place, &output, show, is_called_off));
     let ending = ran.unwrap_or_else(|error| Ending::Failed(format!("it cannot be run: {error}")));
     let output = output.lock().unwrap_or_else(PoisonError::into_inner);
     files::replace(&place.join(OUTPUT), &output[output.len().saturating_sub(MIB)..])?;
@@ -90,11 +90,10 @@ fn run(
     job: &Job,
     place: &Path,
     output: &Arc<Mutex<Vec<u8>>>,
+    show: fn(&[u8]),
     is_called_off: &dyn Fn() -> bool,
 ) -> io::Result<Ending> {
-    // It finds `npm.cmd` for `npm`, which the system's own search does not.
-    let program = which::which_in(&job.command[0], job.path.as_ref(), &job.folder)
-        .unwrap_or(job.command[0].clone().into());
+    let program = amr_courier::locate(&job.command[0], job.path.as_deref(), &job.folder);
     let (mut command, (reader, writer)) = (Command::new(program), io::pipe()?);
     command
         .args(&job.command[1..])
@@ -116,7 +115,7 @@ fn run(
     drop(command);
     let copying = thread::spawn({
         let output = output.clone();
-        move || copy(reader, &output)
+        move || copy(reader, &output, show)
     });
     let start = Instant::now();
     let ending = loop {
@@ -131,7 +130,7 @@ fn run(
             None => thread::sleep(GLANCE),
         }
     };
-    end_all(&mut child);
+    amr_courier::end_all(&mut child);
     let ended = Instant::now();
     while !copying.is_finished() && ended.elapsed() < LAST_WORDS {
         thread::sleep(GLANCE);
@@ -139,29 +138,14 @@ fn run(
     Ok(ending)
 }
 
-fn copy(mut from: impl Read, output: &Mutex<Vec<u8>>) {
+fn copy(mut from: impl Read, output: &Mutex<Vec<u8>>, show: fn(&[u8])) {
     let mut buffer = [0; 8192];
     while let Ok(count @ 1..) = from.read(&mut buffer) {
-        let _ = io::stdout().write_all(&buffer[..count]).and(io::stdout().flush());
+        show(&buffer[..count]);
         let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
         output.extend(&buffer[..count]);
         if output.len() > 2 * MIB {
             output.drain(..MIB);
         }
     }
-}
-
-/// The command, and whatever it has started.
-fn end_all(child: &mut Child) {
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(child),
-        rustix::process::Signal::KILL,
-    );
-    #[cfg(windows)]
-    if matches!(child.try_wait(), Ok(None)) {
-        let _ =
-            Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
-    }
-    let _ = child.kill().and_then(|()| child.wait());
 }

@@ -1,7 +1,7 @@
 //! GitHub: signed webhooks and a watcher in, comments out.
 
 mod discussions;
-mod payloads;
+pub mod payloads;
 mod thread;
 mod watcher;
 

@@ -27,7 +27,14 @@ pub fn prepare(room: &mut Room, watch: &Watch) -> Result<Send, Hold> {
         .as_ref()
         .and_then(|host| host.program.clone())
         .filter(|program| program.exists());
-    let mut queue = program::command(own.unwrap_or_else(|| "codex".into()), &tenant.variables);
+    let on_path = || {
+        program::locate(
+            IDE,
+            tenant.variables.get("PATH").map(String::as_str),
+            tenant.folder.as_ref(),
+        )
+    };
+    let mut queue = program::command(own.unwrap_or_else(on_path), &tenant.variables);
     queue.current_dir(&tenant.folder).args(["queue", &format!("--thread={thread}"), "--message"]);
     Ok(Box::new(move |notice| program::output(queue.arg(notice)).map(drop)))
 }

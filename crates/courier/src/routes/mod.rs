@@ -6,7 +6,7 @@ mod roo;
 mod screen;
 mod tmux;
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::{env, path::PathBuf, process::Command};
 
 use amr_gui::Findings;
 use amr_ide::Profile;
@@ -64,7 +64,12 @@ pub fn prepare(
                 .and_then(|words| words.split_first())
                 .ok_or_else(|| "none is set".to_owned())?;
             let folder = room.place().main_checkout();
-            let name = if name.starts_with("./") { folder.join(name) } else { name.into() };
+            let path = watch.window.tenant.variables.get("PATH").map(String::as_str);
+            let name = if name.starts_with("./") {
+                folder.join(name)
+            } else {
+                program::locate(name, path, folder)
+            };
             let mut command = program::command(name, &watch.window.tenant.variables);
             command.current_dir(folder);
             Ok(launch(command, arguments, watch))
@@ -126,7 +131,9 @@ fn read_status_file(profile: &Profile, watch: &Watch) -> Option<Presence> {
         (profile.status_file.as_ref()?, Host::own_id(watch.window.tenant.host.as_ref())?);
     let path = settings_folder(&watch.ide, &watch.window.tenant)?
         .join(file.path.replace("{pid}", &host.pid.to_string()));
-    let status: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    // An agent can put anything there, and a pipe would hold up every wake.
+    let text = path.is_file().then(|| amr_room::text::read_path(&path, 64 * 1024))?;
+    let status: Value = serde_json::from_str(&text.ok()?).ok()?;
     let meanings = [
         (&file.idle, Presence::Idle),
         (&file.working, Presence::Working),

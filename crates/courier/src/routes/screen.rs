@@ -81,6 +81,32 @@ mod tests {
     }
 
     #[test]
+    fn no_screen_reads_as_empty_with_the_cursor_anywhere_else() {
+        let screens = [
+            ("codex", "shop", "───\n› Ask Codex to do anything\n───"),
+            ("claude", "✳ Claude Code", "───\n❯\u{a0}\n───"),
+            ("gemini", "◇  Ready (shop)", "\n >   Type your message or @path/to/file\n"),
+        ];
+        let mut empty = 0;
+        amr_testkit::fuzz(1_000, |mutator| {
+            let (ide, title, screen) = *mutator.pick(&screens);
+            let signs = Profile::get(ide).unwrap().screen.as_ref().unwrap();
+            let capture = Capture {
+                title: if mutator.rng.bool() { mutator.text(title) } else { title.into() },
+                lines: mutator.text(screen).split('\n').map(str::to_owned).collect(),
+                cursor_column: mutator.rng.usize(1..4),
+                cursor_row: *mutator.pick(&[0, 1, 1, 1, 2, 999, usize::MAX]),
+            };
+            if read(signs, &capture) == Sight::Idle(String::new()) {
+                empty += 1;
+                assert_eq!(capture.cursor_column, signs.empty_cursor_column);
+                assert!(capture.lines[capture.cursor_row].contains(['›', '❯', '>']), "{capture:?}");
+            }
+        });
+        assert!(empty > 0, "the mutations reach too little");
+    }
+
+    #[test]
     fn only_a_known_idle_screen_with_an_empty_composer_reads_as_empty() {
         let idle = |text: &str| Sight::Idle(text.into());
         let ready = "◇  Ready (shop)";

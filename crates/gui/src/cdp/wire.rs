@@ -25,7 +25,8 @@ impl Wire {
         let mut answer =
             agent.get(format!("http://{address}/json/version")).call().map_err(broken)?;
         let version: Value =
-            serde_json::from_reader(answer.body_mut().as_reader()).map_err(broken)?;
+            serde_json::from_reader(answer.body_mut().with_config().limit(1 << 20).reader())
+                .map_err(broken)?;
         // Only the path is taken, so the answer cannot lead anywhere but to the checked port.
         let url = version["webSocketDebuggerUrl"].as_str().unwrap_or_default();
         let (_, path) = url.split_once("/devtools/").ok_or("its port is no debugging port")?;

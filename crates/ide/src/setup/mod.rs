@@ -88,7 +88,7 @@ impl Site {
         let home = env::home_dir().ok_or_else(|| {
             Refusal::new("This account has no home folder.", "Set HOME and try again.")
         })?;
-        let program = env::current_exe().map_err(files::failed("find", Path::new("amr")))?;
+        let program = files::own_path().map_err(files::failed("find", Path::new("amr")))?;
         Ok(Self { project: project.to_owned(), home, program, records: amr_home.join("setup") })
     }
 
@@ -282,18 +282,6 @@ impl Change {
     pub fn undo(&self) -> Result<()> {
         self.edits.iter().try_for_each(Edit::undo)
     }
-}
-
-/// Hides a file of AMR's own from git, by a `.gitignore` beside it that also hides itself.
-pub fn keep_out_of_git(path: &Path) -> Result<()> {
-    let list = path.with_file_name(".gitignore");
-    let mut content = files::read_if_present(&list)?.unwrap_or_else(|| b"/.gitignore".to_vec());
-    let line = format!("\n/{}\n", path.file_name().unwrap_or_default().display());
-    if String::from_utf8_lossy(&content).contains(&line) {
-        return Ok(());
-    }
-    content.extend(line.bytes());
-    files::replace_durably(&list, &content)
 }
 
 fn forward_slashes(path: &Path) -> String {

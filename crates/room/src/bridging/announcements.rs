@@ -1,7 +1,7 @@
 //! The only place where the room's own events become something that may leave it.
 
 use amr_secretary::{
-    Actor, Command, Event, MeetingEvent, Record,
+    Actor, Command, Ending, Event, MeetingEvent, Record,
     bridging::{Announcement, Bridge, Errand, Job, Traffic},
     teamwork::TaskEvent,
     words::quoted,
@@ -163,5 +163,23 @@ impl View<'_> {
             ),
             _ => return Ok(None),
         }))
+    }
+}
+
+impl Room {
+    /// The minutes as an outsider may see them, if the Director has approved the result.
+    pub fn approved_minutes(&mut self, meeting: &str) -> Result<Option<String>> {
+        let mut minutes = self.minutes(&Actor::Outside("outside:".into()), meeting)?;
+        // The Director wrote these for the room.
+        minutes.steps.iter_mut().for_each(|step| step.note.clear());
+        minutes
+            .phases
+            .iter_mut()
+            .flat_map(|phase| &mut phase.approval)
+            .for_each(|gate| gate.note.clear());
+        let last_gate = minutes.phases.last().and_then(|phase| phase.approval.as_ref());
+        let is_approved = minutes.meeting.ending == Some(Ending::Adopted)
+            && last_gate.is_some_and(|gate| gate.approved == Some(true));
+        Ok(is_approved.then(|| minutes.markdown()))
     }
 }

@@ -1,7 +1,7 @@
 //! The outbox. An errand is an event, and stays tagged until a receipt settles it.
 
 use amr_secretary::{
-    Actor, Attachment, Convening, Ending, Event, Record, Refusal,
+    Actor, Attachment, Convening, Event, Record, Refusal,
     bridging::{Errand, Fate, Job, Origin, Settles, Slip, Traffic, lanes_of},
     limits,
     words::quoted,
@@ -152,22 +152,6 @@ impl Room {
         .map(|(convened, ())| convened.map(drop))
     }
 
-    /// The minutes as an outsider may see them, if the Director has approved the result.
-    pub fn approved_minutes(&mut self, meeting: &str) -> Result<Option<String>> {
-        let mut minutes = self.minutes(&Actor::Outside("outside:".into()), meeting)?;
-        // The Director wrote these for the room.
-        minutes.steps.iter_mut().for_each(|step| step.note.clear());
-        minutes
-            .phases
-            .iter_mut()
-            .flat_map(|phase| &mut phase.approval)
-            .for_each(|gate| gate.note.clear());
-        let last_gate = minutes.phases.last().and_then(|phase| phase.approval.as_ref());
-        let is_approved = minutes.meeting.ending == Some(Ending::Adopted)
-            && last_gate.is_some_and(|gate| gate.approved == Some(true));
-        Ok(is_approved.then(|| minutes.markdown()))
-    }
-
     /// Oldest first.
     pub fn dead_letters(&mut self, by: &Actor) -> Result<Vec<DeadLetter>> {
         by.require_director("see the outbox")?;
@@ -213,9 +197,8 @@ impl Room {
         };
         for &seq in &seqs {
             self.act(by, |view| {
-                let record = view
-                    .record(seq)?
-                    .filter(|_| view.log.has_tag(index::DEAD_LETTER, seq) == Ok(true));
+                let is_dead = view.log.has_tag(index::DEAD_LETTER, seq)?;
+                let record = view.record(seq)?.filter(|_| is_dead);
                 let errand = view.errand_of(&record.ok_or_else(unknown)?)?.ok_or_else(unknown)?;
                 let is_last = view.log.tagged_before(index::DEAD_LETTER, u64::MAX, 2)?.len() == 1;
                 Ok((traffic(Traffic::Revive { seq, errand, again, is_last }), ()))

@@ -117,6 +117,16 @@ pub struct Step {
 }
 
 impl Minutes {
+    /// Whether the phase has anything to go on with, if the Director ends it now.
+    pub fn can_advance(&self) -> bool {
+        let has_something = |phase: &PhaseRecord| {
+            !phase.delivered.is_empty() || phase.vote.is_none() && !phase.table.is_empty()
+        };
+        self.meeting.state == "open"
+            && !self.has_reached_a_gate()
+            && self.phases.last().is_some_and(has_something)
+    }
+
     pub fn has_reached_a_gate(&self) -> bool {
         self.phases.last().is_some_and(|phase| phase.approval.is_some())
     }

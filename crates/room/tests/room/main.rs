@@ -2,6 +2,7 @@
 
 mod conduct;
 mod fixture;
+mod fuzz;
 mod history;
 mod reading;
 mod simulation;

@@ -2,11 +2,10 @@
 
 use crate::{
     Period, Refusal,
-    yaml::{Mistake, Node, Shape},
+    settings::shapes::COMMANDS,
+    yaml::{Mistake, Node},
 };
 
-const SHAPE: Shape =
-    Shape { what: "`commands`", example: "allow: [[cargo, test]]", keys: &["allow", "timeout"] };
 /// Any one argument that is no option.
 const ONE: &str = "*";
 /// Last in an entry: any further arguments.
@@ -26,7 +25,7 @@ impl Default for Commands {
 
 impl Commands {
     pub(crate) fn read(node: &Node) -> Result<Self, Mistake> {
-        let (fields, mut commands) = (node.fields(&SHAPE)?, Self::default());
+        let (fields, mut commands) = (node.fields(&COMMANDS)?, Self::default());
         fields.set("timeout", &mut commands.timeout, Node::period)?;
         for entry in fields.get("allow").map_or(&[][..], Node::items) {
             let words = entry.command("[[cargo, test], [npm, run, \"*\"]]")?;

@@ -7,25 +7,12 @@ use super::{
     settings::{is_of_kind, is_same_name, read_addresses, read_name},
 };
 use crate::{
-    Period, words,
-    yaml::{Mistake, Node, Shape},
+    Period,
+    settings::shapes::{CONVENE, RULE, WHEN},
+    words,
+    yaml::{Mistake, Node},
 };
 
-const RULE: Shape = Shape {
-    what: "a rule of automation",
-    example: "{ name: urgent, when: { keyword: outage }, deliver_to: [all] }",
-    keys: &["name", "when", "cooldown", "last", "deliver_to", "relay_to", "task", "convene", "run"],
-};
-const WHEN: Shape = Shape {
-    what: "`when`",
-    example: "when: { bridge: repo, kind: pull_request.opened }",
-    keys: &["bridge", "kind", "author", "mention", "keyword", "regex"],
-};
-const CONVENE: Shape = Shape {
-    what: "`convene`",
-    example: "convene: { rules: code-review, post_minutes: true }",
-    keys: &["topic", "rules", "with", "post_minutes"],
-};
 const BLANKS: [&str; 5] = ["{number}", "{bridge}", "{kind}", "{author}", "{title}"];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -13,7 +13,7 @@ pub use self::{
     automation::Rule,
     settings::{Announcement, Bridge, BridgeKind, is_of_kind},
 };
-use crate::{Actor, Convening, Refusal, rules::keywords, words};
+use crate::{Actor, Convening, Refusal, keyword::keywords, words};
 
 /// A bridge's lanes of the outbox: for its posts, and for the meetings and commands that it sets off.
 pub fn lanes_of(bridge: &str) -> [String; 3] {

@@ -3,9 +3,10 @@
 use super::Arrival;
 use crate::{
     Period, State,
-    rules::keywords,
+    keyword::keywords,
+    settings::shapes::{DISCORD, GITHUB, GROUPMIND, WEBHOOK},
     words,
-    yaml::{Fields, Mistake, Node, Shape},
+    yaml::{Fields, Mistake, Node},
 };
 
 keywords!(BridgeKind {
@@ -27,51 +28,6 @@ keywords!(
         TaskDone = "task.done",
         Broadcast = "message.broadcast",
     }
-);
-
-macro_rules! shape {
-    ($what:literal, $example:literal, $($key:literal),+) => {
-        Shape {
-            what: $what,
-            example: $example,
-            keys: &["name", "kind", "deliver_to", "authors", "kinds", "events", "retry", $($key),+],
-        }
-    };
-}
-
-const GITHUB: Shape = shape!(
-    "a GitHub bridge",
-    "{ name: repo, kind: github, repo: acme/shop, token_env: GITHUB_TOKEN }",
-    "webhook_secret_env",
-    "repo",
-    "token_env",
-    "api_url",
-    "poll",
-    "issue"
-);
-const DISCORD: Shape = shape!(
-    "a Discord bridge",
-    "{ name: chat, kind: discord, token_env: BOT_TOKEN, channels: [\"1234\"] }",
-    "token_env",
-    "channels",
-    "api_url"
-);
-const GROUPMIND: Shape = shape!(
-    "a GroupMind bridge",
-    "{ name: team, kind: groupmind, room: dev, token_env: ROOM_KEY }",
-    "webhook_secret_env",
-    "room",
-    "token_env",
-    "api_url",
-    "poll",
-    "handle"
-);
-const WEBHOOK: Shape = shape!(
-    "a webhook bridge",
-    "{ name: ci, kind: webhook, webhook_secret_env: CI_SECRET }",
-    "webhook_secret_env",
-    "url",
-    "url_env"
 );
 
 #[derive(Debug, Clone, PartialEq, Eq)]

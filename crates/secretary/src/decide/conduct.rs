@@ -3,7 +3,7 @@
 use super::{Desk, alerts::Finding};
 use crate::{
     Actor, Cause, Event, Message, Period, Priority, Receipt, Refusal,
-    language::{Sense, likeness},
+    language::{Likeness, Sense},
     teamwork::{Detectors, Flag, Hush, Traits, circle},
     words::{self, quoted},
 };
@@ -45,11 +45,9 @@ impl Desk {
         let is_answer = before.answers_a_question
             || self.state.conduct.is_an_answer(by, &message.recipients, sense.agrees);
         let (loops, acknowledges) = (detectors.ack_loop, sense.only_acknowledges && !is_answer);
+        let likeness = Likeness::to(&message.body);
         let restates = !sense.only_acknowledges
-            && before
-                .said_lately
-                .iter()
-                .any(|(_, earlier)| likeness(earlier, &message.body) >= loops.likeness);
+            && before.said_lately.iter().any(|(_, earlier)| likeness.of(earlier) >= loops.likeness);
         message.traits = Traits {
             acknowledges,
             assents: sense.only_acknowledges && is_answer,

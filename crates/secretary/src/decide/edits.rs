@@ -56,7 +56,7 @@ impl Desk {
             self.state.conduct.edits.iter().any(|edit| {
                 edit.seat == seat
                     && edit.about == *path
-                    && self.now.duration_since(edit.at).as_mins() < 1
+                    && self.now.duration_since(edit.at).as_mins() == 0
             })
         };
         let work = edits

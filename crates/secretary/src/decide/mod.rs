@@ -37,7 +37,7 @@ pub fn decide(state: &State, by: &Actor, command: Command, now: Timestamp) -> De
     Decision { records: desk.records, state: desk.state, result }
 }
 
-/// A working copy of the state. Handlers check everything before they record anything.
+/// A working copy of the state. Handlers check everything before they record; a refusal records at most a flag or an alert.
 struct Desk {
     state: State,
     records: Vec<Record>,

@@ -1,6 +1,6 @@
 //! How nearly two texts say the same thing.
 
-use std::collections::BTreeSet;
+use std::{cell::OnceCell, collections::BTreeSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -14,10 +14,30 @@ const LONGEST: usize = 4_000;
 /// From 0 to 100. Order, filler and word endings count for nothing. A word that is added counts
 /// less than one that is replaced, since "test login" and "test logout" are different work.
 pub fn likeness(a: &str, b: &str) -> usize {
-    if a.len().max(b.len()) > LONGEST {
-        return if a == b { 100 } else { 0 };
+    Likeness::to(a).of(b)
+}
+
+/// For comparing one text with several.
+pub struct Likeness<'a>(&'a str, OnceCell<Terms>);
+
+impl<'a> Likeness<'a> {
+    pub fn to(text: &'a str) -> Self {
+        Self(text, OnceCell::new())
     }
-    let [ours, theirs] = [a, b].map(Terms::of);
+
+    pub fn of(&self, other: &str) -> usize {
+        let Self(text, terms) = self;
+        if *text == other {
+            100
+        } else if text.len().max(other.len()) > LONGEST {
+            0
+        } else {
+            compare(terms.get_or_init(|| Terms::of(text)), &Terms::of(other))
+        }
+    }
+}
+
+fn compare(ours: &Terms, theirs: &Terms) -> usize {
     if ours.telling != theirs.telling {
         return 0;
     }
@@ -32,7 +52,7 @@ pub fn likeness(a: &str, b: &str) -> usize {
         return 0;
     }
     let whole = shared + only_ours + only_theirs + 2 * only_ours.min(only_theirs);
-    (100 * shared).checked_div(whole).unwrap_or(if a == b { 100 } else { 0 })
+    (100 * shared).checked_div(whole).unwrap_or(0)
 }
 
 #[derive(Default)]
@@ -70,7 +90,7 @@ impl Terms {
                     token.len() == 1 || token.contains(char::is_numeric),
                 ),
             };
-            terms.telling.extend(term.clone().filter(|_| is_telling));
+            terms.telling.extend(term.as_ref().filter(|_| is_telling).cloned());
             terms.all.extend(term);
             place = listed.map_or(place + 1, |phrase| phrase.end);
         }

@@ -6,7 +6,8 @@ mod phrasebook;
 mod tokens;
 
 pub use courtesy::{UNIT, features_by_clause};
-pub use likeness::likeness;
+pub use likeness::{Likeness, likeness};
+pub use phrasebook::prepare;
 
 use self::phrasebook::{Found, Kind};
 

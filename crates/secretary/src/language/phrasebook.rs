@@ -1,12 +1,9 @@
 //! The phrases of each language, from `language/phrases`, and where they occur in a text.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::sync::LazyLock;
 
 use super::tokens;
-use crate::{
-    rules::{Keyword, keywords},
-    words,
-};
+use crate::{Keyword, keyword::keywords, words};
 
 const LANGUAGES: [&str; 5] = [
     include_str!("../../language/phrases/en.txt"),
@@ -50,9 +47,30 @@ pub struct Found {
 
 #[derive(Default)]
 struct Branch {
-    next: BTreeMap<String, Branch>,
+    /// Sorted. Most have one entry, for which a map would take many times the room.
+    next: Vec<(String, Branch)>,
     /// The kind, language and line of each phrase that ends here.
     ends: Vec<(Kind, usize, usize)>,
+}
+
+impl Branch {
+    fn place_of(&self, token: &str) -> Result<usize, usize> {
+        self.next.binary_search_by(|(known, _)| known.as_str().cmp(token))
+    }
+
+    fn grow(&mut self, token: String) -> &mut Self {
+        let place = self.place_of(&token).unwrap_or_else(|place| {
+            self.next.reserve_exact(1);
+            self.next.insert(place, (token, Self::default()));
+            place
+        });
+        &mut self.next[place].1
+    }
+}
+
+/// Builds the book now, for a caller who would rather not do so while others wait.
+pub fn prepare() {
+    LazyLock::force(&BOOK);
 }
 
 static BOOK: LazyLock<Branch> = LazyLock::new(|| {
@@ -68,9 +86,8 @@ static BOOK: LazyLock<Branch> = LazyLock::new(|| {
                 .split('|')
                 .flat_map(|entry| words::expand(entry, usize::MAX).unwrap_or_default())
             {
-                let end = tokens::of(&phrase)
-                    .into_iter()
-                    .fold(&mut root, |branch, token| branch.next.entry(token).or_default());
+                let end = tokens::of(&phrase).into_iter().fold(&mut root, Branch::grow);
+                end.ends.reserve_exact(1);
                 end.ends.push((kind, language, number));
             }
         }
@@ -84,9 +101,9 @@ pub fn find(tokens: &[String]) -> Vec<Found> {
     for start in 0..tokens.len() {
         let mut branch = &*BOOK;
         for (token, end) in tokens[start..].iter().zip(start + 1..) {
-            let Some(next) = branch.next.get(token) else { break };
-            branch = next;
-            found.extend(next.ends.iter().map(|&(kind, language, line)| Found {
+            let Ok(place) = branch.place_of(token) else { break };
+            branch = &branch.next[place].1;
+            found.extend(branch.ends.iter().map(|&(kind, language, line)| Found {
                 start,
                 end,
                 kind,

@@ -19,7 +19,8 @@ pub use tally::Tally;
 
 use crate::{
     Action, Actor,
-    rules::{Collect, Permission, Phase, Rules, WINNER, keywords},
+    keyword::keywords,
+    rules::{Collect, Permission, Phase, Rules, WINNER},
     words,
 };
 

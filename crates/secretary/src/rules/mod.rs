@@ -11,6 +11,7 @@ pub use builtin::{BUILT_IN, SCHEMA, built_in};
 pub use parse::parse;
 
 use crate::Period;
+use crate::keyword::keywords;
 
 /// In `from`, the author of the draft that won the last vote.
 pub const WINNER: &str = "winner";
@@ -84,49 +85,6 @@ pub struct Revise {
     pub times: u32,
 }
 
-/// An enum whose values are written as fixed words.
-pub trait Keyword: Copy + 'static {
-    const ALL: &'static [Self];
-
-    fn word(self) -> &'static str;
-
-    fn words() -> impl Iterator<Item = &'static str> {
-        Self::ALL.iter().map(|value| value.word())
-    }
-
-    fn from_word(given: &str) -> Option<Self> {
-        let given = crate::words::keyword(given);
-        Self::ALL.iter().copied().find(|value| value.word() == given)
-    }
-}
-
-macro_rules! keywords {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        pub enum $name {
-            $(#[serde(rename = $word)] $variant),+
-        }
-
-        impl $crate::rules::Keyword for $name {
-            const ALL: &'static [Self] = &[$(Self::$variant),+];
-
-            fn word(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word),+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad($crate::rules::Keyword::word(*self))
-            }
-        }
-    };
-}
-pub(crate) use keywords;
-
 keywords!(Permission {
     Speak = "speak",
     Draft = "draft",
@@ -181,7 +139,9 @@ impl Quorum {
 impl Rules {
     /// Whether rules that came from somewhere other than [`parse`] can be applied at all.
     pub fn are_sound(&self) -> bool {
-        !self.roles.is_empty() && !self.phases.is_empty()
+        let names: std::collections::BTreeSet<&str> =
+            self.phases.iter().map(|it| &*it.name).collect();
+        !self.roles.is_empty() && !names.is_empty() && names.len() == self.phases.len()
     }
 
     pub fn listed_role(&self, name: &str) -> Option<&Role> {

@@ -5,7 +5,7 @@ use super::{
     check,
 };
 use crate::{
-    Period, limits,
+    Period, keys, limits,
     words::{self, keyword},
     yaml::{self, Fields, Mistake, Node, Shape},
 };
@@ -13,17 +13,17 @@ use crate::{
 const RULES: Shape = Shape {
     what: "a rules file",
     example: "{ name: mine, roles: { member: { can: [draft] } }, phases: [{ collect: draft }] }",
-    keys: &["name", "description", "quiet_after", "roles", "phases"],
+    keys: keys!["name", "description", "quiet_after", "roles", "phases"],
 };
 const ROLE: Shape = Shape {
     what: "a role",
     example: "member: { can: [speak, draft, vote] }",
-    keys: &["can", "brief", "seats"],
+    keys: keys!["can", "brief", "seats"],
 };
 const PHASE: Shape = Shape {
     what: "a phase",
     example: "- { name: draft, collect: draft, from: member }",
-    keys: &[
+    keys: keys![
         "name",
         "collect",
         "from",
@@ -39,14 +39,17 @@ const PHASE: Shape = Shape {
         "revise",
     ],
 };
-const QUORUM: Shape =
-    Shape { what: "a quorum", example: "quorum: { seats: 3, ides: 2 }", keys: &["seats", "ides"] };
+const QUORUM: Shape = Shape {
+    what: "a quorum",
+    example: "quorum: { seats: 3, ides: 2 }",
+    keys: keys!["seats", "ides"],
+};
 const APPROVAL: Shape =
-    Shape { what: "an approval", example: "approval: { timeout: 30m }", keys: &["timeout"] };
+    Shape { what: "an approval", example: "approval: { timeout: 30m }", keys: keys!["timeout"] };
 const REVISE: Shape = Shape {
     what: "a way back",
     example: "revise: { back_to: draft, times: 2 }",
-    keys: &["back_to", "times"],
+    keys: keys!["back_to", "times"],
 };
 
 const DEFAULT_QUIET: Period = Period::minutes(30);
@@ -221,7 +224,10 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::rules::{Keyword, Permission, SCHEMA};
+    use crate::{
+        Keyword,
+        rules::{Permission, SCHEMA},
+    };
 
     #[test]
     fn the_schema_lists_exactly_the_keys_and_words_that_are_read() {
@@ -236,7 +242,7 @@ mod tests {
         ] {
             let properties = schema.pointer(&format!("{pointer}/properties")).unwrap();
             let mut listed: Vec<&String> = properties.as_object().unwrap().keys().collect();
-            let mut read = shape.keys.to_vec();
+            let mut read = Vec::from_iter(shape.names());
             listed.sort();
             read.sort_unstable();
             assert_eq!(listed, read);

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::TaskEvent;
-use crate::{Actor, Event, MeetingEvent, Message, Record, rules::keywords};
+use crate::{Actor, Event, MeetingEvent, Message, Record, keyword::keywords};
 
 const REMEMBERED: usize = 256;
 /// Two sides' turns, twice over.

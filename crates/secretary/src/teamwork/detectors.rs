@@ -2,31 +2,9 @@
 
 use crate::{
     Period,
-    rules::keywords,
+    keyword::keywords,
+    settings::shapes::{CLAIMS, DUPLICATES, LOOPS, POLICING, TEAMWORK},
     yaml::{Fields, Mistake, Node, Shape},
-};
-
-const TEAMWORK: Shape = Shape {
-    what: "`teamwork`",
-    example: "policing: off",
-    keys: &["claims", "duplicate_work", "ack_loop", "policing"],
-};
-const CLAIMS: Shape =
-    Shape { what: "`claims`", example: "offline_for: 30s", keys: &["offline_for", "silent_for"] };
-const DUPLICATES: Shape = Shape {
-    what: "`duplicate_work`",
-    example: "edits: deny",
-    keys: &["enabled", "likeness", "finished_within", "edits", "edited_within"],
-};
-const LOOPS: Shape = Shape {
-    what: "`ack_loop`",
-    example: "in_a_row: 3",
-    keys: &["enabled", "in_a_row", "likeness"],
-};
-const POLICING: Shape = Shape {
-    what: "`policing`",
-    example: "in_a_row: 3",
-    keys: &["enabled", "in_a_row", "within", "edits"],
 };
 
 keywords!(

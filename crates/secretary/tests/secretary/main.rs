@@ -2,6 +2,7 @@
 
 mod board;
 mod deadlines;
+mod fuzz;
 mod language;
 mod meetings;
 mod rules;

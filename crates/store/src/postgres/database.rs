@@ -138,7 +138,9 @@ impl fmt::Debug for Database {
 impl Loan {
     pub fn query(&self, sql: &str, values: &Values<'_>) -> Answer<Vec<Row>> {
         // Row by row, so that a long answer on a slow line is not taken for silence.
-        let mut stream = pin!(self.ask(async |client| client.query_typed_raw(sql, values.iter().cloned()).await)?);
+        let mut stream = pin!(
+            self.ask(async |client| client.query_typed_raw(sql, values.iter().cloned()).await)?
+        );
         std::iter::from_fn(|| self.ask(async |_| stream.try_next().await).transpose()).collect()
     }
 

@@ -74,6 +74,13 @@ impl Database {
         founded.map_err(|fault| self.explain(fault))
     }
 
+    /// Whether a room that was replaced has this line.
+    pub fn has_set_aside(&self, seq: u64, chain: &str) -> Result<bool> {
+        let sql = "SELECT FROM amr.rooms JOIN amr.events ON room = id
+                   WHERE name LIKE 'replaced-%' AND seq = $1 AND events.chain = $2";
+        Ok(!self.query(sql, &[(&crate::signed(seq), Type::INT8), (&chain, Type::TEXT)])?.is_empty())
+    }
+
     /// Lets clones find a room that was made before its project had a commit or an origin.
     pub fn describe(&self, key: &str, Identity { origin, root, .. }: &Identity) -> Result<()> {
         let sql = "UPDATE amr.rooms SET origin = coalesce(origin, $2), root = coalesce($3, root) WHERE key = $1";

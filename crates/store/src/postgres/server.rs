@@ -58,7 +58,9 @@ impl Server {
         if !["postgres://", "postgresql://"].iter().any(|scheme| address.starts_with(scheme)) {
             return Err(wrong("it does not start with postgres://"));
         }
-        if address.matches('@').count() > 1 || query.split('=').next().is_some_and(|key| key.contains('@')) {
+        if address.matches('@').count() > 1
+            || query.split('=').next().is_some_and(|key| key.contains('@'))
+        {
             return Err(wrong("its password holds an `@` or a `?`"));
         }
         let (mut trust, mut mode, mut others) = (Trust::default(), None, Vec::new());

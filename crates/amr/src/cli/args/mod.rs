@@ -218,6 +218,14 @@ pub enum Command {
         /// An export or a transcript, or - for standard input
         file: Option<PathBuf>,
     },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, as roff
+    Man {
+        /// Instead, write it and a page for each command into this folder
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
     /// Serve the room's tools over standard input and output (IDEs start this)
     Mcp {
         /// Take this seat; also set by AMR_SEAT

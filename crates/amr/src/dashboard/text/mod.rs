@@ -73,28 +73,13 @@ pub fn sentence(text: &str) -> Markup {
     }
 }
 
-/// Spells out the characters that a browser would hide, or obey by reordering the text.
-/// Joiners stay, since emoji and several scripts are written with them.
+/// Spells out the characters that a browser would hide or obey.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    let is_hidden = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\r' | '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{e0000}'..='\u{e01ef}')
-            || matches!(
-                c,
-                '\u{ad}'
-                    | '\u{61c}'
-                    | '\u{200b}'
-                    | '\u{200e}'
-                    | '\u{200f}'
-                    | '\u{feff}'
-                    | '\u{fe00}'..='\u{fe0d}'
-            )
-    };
-    if !text.contains(is_hidden) {
+    if !text.contains(words::is_hidden) {
         return text.into();
     }
-    let shown = text
-        .chars()
-        .map(|c| if is_hidden(c) { format!("‹U+{:04X}›", u32::from(c)) } else { c.to_string() });
+    let shown = text.chars().map(|c| {
+        if words::is_hidden(c) { format!("‹U+{:04X}›", u32::from(c)) } else { c.to_string() }
+    });
     shown.collect::<String>().into()
 }

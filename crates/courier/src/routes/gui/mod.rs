@@ -121,7 +121,7 @@ struct Worker {
 impl Worker {
     fn start(watch: &Watch, errand: &Errand) -> Result<Self, String> {
         let cannot = |error: std::io::Error| format!("amr cannot start its GUI worker: {error}");
-        let amr = program::own_path().map_err(cannot)?;
+        let amr = amr_room::files::own_path().map_err(cannot)?;
         let mut command = program::command(amr, &watch.window.tenant.variables);
         command
             .arg("gui-worker")

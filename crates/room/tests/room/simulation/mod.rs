@@ -10,8 +10,8 @@ use std::{
 
 use amr_room::{Agenda, Outgoing, Reading, Result};
 use amr_secretary::{
-    AlertKind, Event, MeetingEvent, Record, Steer, Work,
-    rules::{BUILT_IN, Collect, Keyword},
+    AlertKind, Event, Keyword, MeetingEvent, Record, Steer, Work,
+    rules::{BUILT_IN, Collect},
 };
 use fastrand::Rng;
 

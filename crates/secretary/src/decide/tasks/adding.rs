@@ -202,7 +202,10 @@ impl Desk {
 
     /// Its owners are woken for it only if the Director approved it.
     pub(in crate::decide) fn put_actions_on_board(&mut self, meeting: &Meeting) {
-        for action in meeting.adopted_items().into_iter().flat_map(|item| &item.actions) {
+        // What does not fit is still in the minutes.
+        let room = limits::OPEN_TASKS.saturating_sub(self.state.board.open.len());
+        for action in meeting.adopted_items().into_iter().flat_map(|item| &item.actions).take(room)
+        {
             let task = Task {
                 meeting: Some(meeting.id.clone()),
                 owner: action.owner.clone().map(Actor::from),

@@ -1,6 +1,6 @@
 //! What `amr meeting` does, as buttons that each open a small form.
 
-use amr_room::{Account, MeetingView, PhaseRecord, Status};
+use amr_room::{Account, MeetingView, Status};
 use amr_secretary::rules::WINNER;
 use maud::{Markup, html};
 
@@ -9,12 +9,7 @@ use crate::dashboard::pages::parts::{capital, form, steering, who};
 pub fn all(account: &Account, status: &Status) -> Markup {
     let view = &account.minutes.meeting;
     let is_running = view.state == "open";
-    let has_something = |phase: &PhaseRecord| {
-        !phase.delivered.is_empty() || phase.vote.is_none() && !phase.table.is_empty()
-    };
-    let can_advance = is_running
-        && !account.minutes.has_reached_a_gate()
-        && account.minutes.phases.last().is_some_and(has_something);
+    let can_advance = account.minutes.can_advance();
     let by =
         html! { label.field { "By" input name="by" value="10m" required autocomplete="off"; } };
     let choices = html! {

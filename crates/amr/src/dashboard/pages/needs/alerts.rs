@@ -64,7 +64,7 @@ pub fn need(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Ne
 
 fn stalled(alert: &AlertView, minutes: &Minutes, status: &Status) -> Markup {
     let (id, view) = (&alert.id, &minutes.meeting);
-    let can_advance = minutes.phases.last().is_some_and(|phase| !phase.delivered.is_empty());
+    let can_advance = minutes.can_advance();
     html! {
         (seats::awaited(id, view, status))
         div.actions {

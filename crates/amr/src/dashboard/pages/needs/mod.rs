@@ -111,7 +111,7 @@ fn approval(gate: &Gate, minutes: &Minutes, now: Timestamp) -> Need {
             button.good data-weighty { (icon(Icon::Check)) "Approve" }
             button data-weighty formaction={ "/api/v1/approvals/" (id) "/reject" } data-needs="note" data-done="Sent back for revision." { "Reject with note" }
             a href=(parts::meeting_path(&view.id)) { "See the meeting" }
-            span.hash title={ "SHA-256 " (gate.hash) } { (id) " · " (gate.hash[..12]) }
+            span.hash title={ "SHA-256 " (gate.hash) } { (id) " · " (gate.hash.get(..12).unwrap_or_default()) }
         }
     };
     let body = html! {

@@ -1,56 +1,21 @@
 //! A project's `amr.yaml`.
 
+mod exposure;
+pub(crate) mod shapes;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::exposure::Exposure;
+use self::shapes::{COURIER, FILE, GUI, ORCHESTRATOR, SEAT};
 use crate::{
-    Exposure, Period, State,
+    Period, State,
     bridging::{Bridge, Commands, Rule},
-    rules::keywords,
+    keyword::keywords,
     teamwork::Detectors,
-    yaml::{self, Mistake, Node, Shape},
+    yaml::{self, Mistake, Node},
 };
-
-const FILE: Shape = Shape {
-    what: "amr.yaml",
-    example: "orchestrator: { webhook_port: 8787 }",
-    keys: &["orchestrator", "courier", "teamwork", "bridges", "automation", "commands"],
-};
-const ORCHESTRATOR: Shape = Shape {
-    what: "`orchestrator`",
-    example: "webhook_port: 8787",
-    keys: &[
-        "webhook_port",
-        "requests_per_minute",
-        "bind",
-        "public_url",
-        "tls_cert",
-        "tls_key",
-        "behind_proxy",
-    ],
-};
-const COURIER: Shape = Shape {
-    what: "`courier`",
-    example: "wakes_per_hour: 30",
-    keys: &[
-        "wakes_per_hour",
-        "confirm_within",
-        "alert_after",
-        "busy_for",
-        "gui_interval",
-        "gui_quiet",
-        "notify",
-        "seats",
-    ],
-};
-const SEAT: Shape = Shape {
-    what: "a seat's settings",
-    example: "gemini: { resume: true }",
-    keys: &["command", "openclaw", "resume", "gui"],
-};
-const GUI: Shape =
-    Shape { what: "`gui`", example: "gui: { port: 9222 }", keys: &["backend", "port", "program"] };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Settings {

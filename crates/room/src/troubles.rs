@@ -1,0 +1,77 @@
+//! What has gone wrong around the log: history that it has lost, and a clock that has gone back.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use amr_secretary::Refusal;
+use amr_store::files::failed;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{Result, Room, mirror};
+
+/// A clock that is corrected by less than this is no trouble.
+pub(crate) const DRIFT: SignedDuration = SignedDuration::from_mins(5);
+const LOST: &str = "lost-";
+
+/// Keeps a transcript that is about to be cut, since it may be all that is left of some events.
+pub(crate) fn keep_lost(transcript: &Path) -> Result<()> {
+    let copy = transcript
+        .with_file_name(format!("{LOST}{}.jsonl", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f")));
+    fs::copy(transcript, &copy).map(drop).map_err(failed("write", &copy))
+}
+
+/// A new database would pass for an empty room.
+pub(crate) fn require_database(folder: &Path) -> Result<()> {
+    let (database, transcript) = (folder.join("room.db"), folder.join("transcript.jsonl"));
+    let has_content = |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.len() > 0);
+    if has_content(&database) || !has_content(&transcript) {
+        return Ok(());
+    }
+    Err(Refusal::new(
+        format!("The room's database {} is missing or empty.", database.display()),
+        format!("Rebuild the room with `amr import --replace \"{}\"`.", transcript.display()),
+    ))
+}
+
+impl Room {
+    pub fn check_for_losses(&mut self) -> Result<()> {
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        for file in files.filter(|file| file.file_name().to_string_lossy().starts_with(LOST)) {
+            let Some((seq, chain)) = mirror::last_link(&file.path())? else { continue };
+            if !self.peek(|view| view.log.holds(seq, &chain))? {
+                return Err(Refusal::new(
+                    "The log has lost events that the transcript had: they were removed, or the database was put back to an earlier state.",
+                    format!(
+                        "`amr import --replace \"{}\"` goes back to them. To do without, move that file away.",
+                        file.path().display()
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// It is said for as long as anything still counts from the wrong time.
+    pub fn check_clock(&mut self) -> Result<()> {
+        let latest = self.peek(|view| {
+            let meetings = view.state.meetings.iter().map(|meeting| meeting.last_activity);
+            let convened = view.state.meetings.iter().map(|meeting| meeting.convened_at);
+            Ok(meetings
+                .chain(convened)
+                .chain(view.record(view.state.seq)?.map(|last| last.at))
+                .max())
+        })?;
+        match latest.filter(|latest| *latest > self.now() + DRIFT) {
+            None => Ok(()),
+            Some(latest) => Err(Refusal::new(
+                format!(
+                    "The clock is behind the room, which has an event of {}.",
+                    latest.strftime("%Y-%m-%d %H:%M UTC")
+                ),
+                "Set it right. If it is right now, nothing is lost, but deadlines set meanwhile come late: use `amr meeting advance`.",
+            )),
+        }
+    }
+}

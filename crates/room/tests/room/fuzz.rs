@@ -1,0 +1,105 @@
+//! A log with a sound chain may still say anything, since the chain has no key.
+
+use std::fs;
+
+use amr_room::{Outgoing, Place, Reading, Room, Selection, narrate};
+use amr_secretary::{Actor, Record, Steer};
+use amr_store::Line;
+use amr_testkit::{fuzz, in_workspace};
+use serde_json::Value;
+
+use crate::fixture::DIRECTOR;
+
+fn sealed(events: &[Value]) -> Option<String> {
+    let (mut log, mut chain) = (String::new(), String::new());
+    for (event, seq) in events.iter().zip(1..) {
+        let record = Record { seq, ..serde_json::from_value(event.clone()).ok()? };
+        let line = Line::seal(&chain, &record, event["more"] == true);
+        (log, chain) = (log + &line.json + "\n", line.chain);
+    }
+    Some(log)
+}
+
+/// Any of it may be refused, and none of it may panic.
+fn use_every_door(room: &mut Room) {
+    room.export(DIRECTOR, 0, |record, _| {
+        assert!(!narrate(record).is_empty());
+        Ok(())
+    })
+    .unwrap();
+    let _ = (room.scorecard(DIRECTOR, &mut Default::default()), room.docket(DIRECTOR, None, 9));
+    let _ = (
+        room.correspondence(DIRECTOR, &Selection::default()),
+        room.receipts(DIRECTOR, None, None, 9),
+    );
+    for seat in room.status(DIRECTOR).map(|status| status.seats).unwrap_or_default() {
+        let me = Actor::Seat(seat.name.clone());
+        let _ = (
+            room.watch(&seat.name),
+            room.inbox(&me, 8_000),
+            room.board(&me),
+            room.search(&me, "shard", 9),
+        );
+        let _ = (
+            room.read(&me, &Reading::default(), 8_000),
+            room.send(&me, Outgoing::new("all", "Thanks.")),
+        );
+    }
+    for meeting in ["m1", "m2"] {
+        let _ = (
+            room.minutes(DIRECTOR, meeting).map(|it| it.markdown()),
+            room.account(DIRECTOR, meeting, None),
+        );
+        for steer in [
+            Steer::Resume,
+            Steer::Extend { by: None },
+            Steer::Advance,
+            Steer::Advance,
+            Steer::Cancel,
+        ] {
+            let _ =
+                (room.gate(DIRECTOR, meeting), room.steer(DIRECTOR, meeting, steer, String::new()));
+        }
+    }
+    room.verify().unwrap();
+}
+
+#[test]
+fn any_log_is_refused_whole_or_gives_a_room_that_works() {
+    let sound =
+        fs::read_to_string(in_workspace("crates/amr/tests/released/format-1/transcript.jsonl"))
+            .unwrap();
+    let events: Vec<Value> =
+        sound.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut imported = 0;
+    fuzz(60, |mutator| {
+        let mut events = events[..mutator.rng.usize(20..=events.len())].to_vec();
+        events.last_mut().unwrap()["more"] = false.into();
+        for _ in 0..mutator.rng.usize(1..8) {
+            let (at, other) =
+                (mutator.rng.usize(..events.len()), mutator.rng.usize(..events.len()));
+            let mut changed = events[at].clone();
+            mutator.json(&mut changed);
+            match mutator.rng.u8(..8) {
+                0 => drop(events.remove(at)),
+                1 => events.insert(at, events[other].clone()),
+                2 => events.swap(at, other),
+                _ if serde_json::from_value::<Record>(changed.clone()).is_ok() => {
+                    events[at] = changed
+                }
+                _ => {}
+            }
+        }
+        let log = sealed(&events).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let (place, file) =
+            (Place::throwaway(folder.path(), "project").unwrap(), folder.path().join("log"));
+        fs::write(&file, if mutator.rng.u8(..10) == 0 { mutator.text(&log) } else { log }).unwrap();
+        let is_imported = amr_room::import(&place, &file, false).is_ok();
+        let room = Room::open(&place).unwrap();
+        assert_eq!(room.is_some(), is_imported);
+        imported += usize::from(is_imported);
+        room.into_iter().for_each(|mut room| use_every_door(&mut room));
+    });
+    assert!(imported > 10, "the mutations reach too little");
+}

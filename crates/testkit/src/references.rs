@@ -1,0 +1,86 @@
+//! Files that the code must agree with: generated docs, and the interfaces as they were released.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use serde_json::Value;
+
+const START: &str = "<!-- Generated from the code; see CONTRIBUTING.md. -->\n";
+const END: &str = "<!-- End of what is generated. -->";
+/// Wording may change.
+const PROSE: [&str; 5] = ["description", "summary", "title", "version", "remedy"];
+
+pub fn in_workspace(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn is_updating() -> bool {
+    env::var("INSTA_UPDATE").as_deref() == Ok("always")
+}
+
+#[track_caller]
+pub fn assert_generated(page: &str, generated: &str) {
+    let text = fs::read_to_string(in_workspace(page)).unwrap();
+    let (before, after) = (text.split_once(START).unwrap().0, text.split_once(END).unwrap().1);
+    let current = format!("{before}{START}{generated}\n{END}{after}");
+    if is_updating() {
+        return fs::write(in_workspace(page), current).unwrap();
+    }
+    assert!(text == current, "{page} is outdated; run the tests with INSTA_UPDATE=always");
+}
+
+/// `now` must hold all that was released under this name, and may hold more. An update adds; it never excuses.
+#[track_caller]
+pub fn assert_keeps(name: &str, now: &Value) {
+    let path = in_workspace("crates/amr/tests/released").join(name);
+    if path.exists() || !is_updating() {
+        let released = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        if let Some(place) = first_break(&released, now) {
+            panic!("{name} has lost or changed what was released, at {place}");
+        }
+    }
+    if is_updating() {
+        fs::write(path, format!("{now:#}\n")).unwrap();
+    }
+}
+
+fn first_break(old: &Value, new: &Value) -> Option<String> {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => old.iter().find_map(|(key, old)| {
+            let is_prose = old.is_string() && PROSE.contains(&key.as_str());
+            let place = new.get(key).map_or(Some(String::new()), |new| first_break(old, new));
+            place.filter(|_| !is_prose).map(|place| format!("/{key}{place}"))
+        }),
+        (Value::Array(old), Value::Array(new)) => {
+            let lost =
+                old.iter().position(|old| new.iter().all(|new| first_break(old, new).is_some()));
+            lost.map(|place| format!("/{place}"))
+        }
+        _ => (old != new).then(String::new),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_addition_or_new_wording_is_no_break_and_a_loss_is() {
+        let old =
+            json!({ "title": "a", "keys": { "title": { "type": "string" } }, "enum": [1, 2] });
+        let with = |keys: Value, values: Value| {
+            first_break(&old, &json!({ "more": 0, "keys": keys, "enum": values }))
+        };
+        assert_eq!(with(old["keys"].clone(), json!([3, 2, 1])), None);
+        assert_eq!(with(old["keys"].clone(), json!([1])).unwrap(), "/enum/1");
+        assert_eq!(with(json!({}), json!([1, 2])).unwrap(), "/keys/title");
+        assert_eq!(
+            with(json!({ "title": { "type": "null" } }), json!([1, 2])).unwrap(),
+            "/keys/title/type"
+        );
+    }
+}

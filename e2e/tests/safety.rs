@@ -1,0 +1,196 @@
+//! Faults of the machine, and input past each limit under a memory cap.
+
+use std::{
+    fs::{self, File},
+    path::PathBuf,
+    process::{Command, Stdio},
+};
+
+use amr_e2e::{faked_clock, scratch};
+use amr_testkit::{Client, Generation, Outcome, Scratch, assert_has, assert_lacks, eventually};
+use serde_json::json;
+
+/// A small disk of the test's own, under the scratch's rooms.
+struct Disk(PathBuf);
+
+impl Disk {
+    fn under(scratch: &Scratch) -> Self {
+        let disk = Self(scratch.home.join("rooms"));
+        fs::create_dir(&disk.0).unwrap();
+        disk.mount(&["-t", "tmpfs", "-o", "size=2m", "tmpfs"]);
+        disk
+    }
+
+    fn mount(&self, how: &[&str]) {
+        Outcome::of(Command::new("mount").args(how).arg(&self.0)).success();
+    }
+}
+
+impl Drop for Disk {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").arg("--lazy").arg(&self.0).status();
+    }
+}
+
+fn bodies(scratch: &Scratch, kind: &str) -> Vec<String> {
+    let events = scratch.events().into_iter().filter(|event| event["type"] == kind);
+    events.map(|event| event["body"].as_str().unwrap().to_owned()).collect()
+}
+
+fn hook(scratch: &Scratch) -> String {
+    let input = json!({ "hook_event_name": "PreToolUse", "tool_name": "Bash" }).to_string();
+    Outcome::with_input(&mut scratch.amr(&["hook", "claude"]), input.as_bytes()).success()
+}
+
+#[test]
+fn a_full_disk_is_named_and_all_goes_on_once_there_is_space() {
+    let scratch = scratch();
+    let disk = Disk::under(&scratch);
+    let (filler, mut agent) = (disk.0.join("filler"), scratch.connect("claude-code"));
+    let mut acknowledged = Vec::new();
+    let mut note_until_refused = |agent: &mut Client, most: usize| {
+        (0..most).find_map(|_| {
+            let body = format!("Note {} {}", acknowledged.len(), "x".repeat(9_000));
+            let result = agent.call("submit", json!({ "kind": "note", "body": body }));
+            acknowledged.extend((!result.is_error).then_some(body));
+            result.is_error.then_some(result.text)
+        })
+    };
+    assert_eq!(note_until_refused(&mut agent, 3), None);
+    fs::write(&filler, vec![1; 2 << 20]).unwrap_err();
+    assert_has(&note_until_refused(&mut agent, 999).unwrap(), "disk space");
+    assert_eq!(hook(&scratch), "");
+    fs::remove_file(&filler).unwrap();
+    assert_eq!(note_until_refused(&mut agent, 3), None);
+
+    // With nobody connected, even opening the room takes space.
+    agent.close();
+    fs::write(&filler, vec![1; 2 << 20]).unwrap_err();
+    assert_has(&scratch.refused(&["note", "Refused."]), "space");
+    fs::remove_file(&filler).unwrap();
+    assert_eq!(bodies(&scratch, "note_added"), acknowledged);
+    scratch.ok(&["verify"]);
+}
+
+#[test]
+fn a_read_only_folder_is_named_and_its_room_can_be_taken_elsewhere() {
+    let (scratch, elsewhere) = (scratch(), scratch());
+    let disk = Disk::under(&scratch);
+    scratch.connect("claude-code").close();
+    scratch.ok(&["note", "Kept."]);
+    let transcript = scratch.room_folder().join("transcript.jsonl");
+    disk.mount(&["-o", "remount,bind,ro"]);
+    assert_has(&scratch.refused(&["note", "Refused."]), "can be written to");
+    assert_has(&scratch.connect("claude-code").refused("status", json!({})), "can be written to");
+    assert_eq!(hook(&scratch), "");
+    elsewhere.ok(&["import", transcript.to_str().unwrap()]);
+    disk.mount(&["-o", "remount,bind,rw"]);
+    assert_eq!([&scratch, &elsewhere].map(|room| bodies(room, "note_added")), [["Kept."]; 2]);
+}
+
+fn at(scratch: &Scratch, offset: &str, arguments: &[&str]) -> Outcome {
+    Outcome::of(scratch.amr(arguments).envs(faked_clock(offset)))
+}
+
+#[test]
+fn a_clock_that_jumps_ahead_decides_nothing_and_the_meeting_goes_on() {
+    let scratch = scratch();
+    let [mut first, _second] = ["claude-code", "zed"].map(|client| scratch.connect(client));
+    scratch.ok(&["meet", "Which?"]);
+    first.ok("submit", json!({ "kind": "draft", "body": "Kept." }));
+    assert_has(&at(&scratch, "+400d", &["status"]).success(), "passed its deadline");
+    let back = Outcome::of(&mut scratch.amr(&["status"]));
+    assert_has(&back.stdout, "1 of 2 in");
+    scratch.ok(&["meeting", "extend", "m1"]);
+    assert_lacks(&scratch.ok(&["status"]), "passed its deadline");
+    assert_eq!(bodies(&scratch, "submitted"), ["Kept."]);
+    scratch.ok(&["verify"]);
+}
+
+#[test]
+fn a_clock_that_jumps_back_is_named_and_stops_neither_meetings_nor_wakes() {
+    let scratch = scratch();
+    scratch.ok(&["init", "zed"]);
+    scratch.configure(
+        "courier: { wakes_per_hour: 1, notify: no, seats: { zed: { command: [/bin/true] } } }",
+    );
+    at(&scratch, "+400d", &["wake", "zed"]).success();
+    let early = Client::start(
+        scratch.amr(&["mcp"]).envs(faked_clock("+400d")),
+        "claude-code",
+        Generation::Initialize,
+    );
+    at(&scratch, "+400d", &["meet", "Which?", "--with", "claude"]).success();
+    drop(early);
+
+    assert_has(&Outcome::of(&mut scratch.amr(&["status"])).stderr, "The clock is behind the room");
+    assert_has(&Outcome::of(&mut scratch.amr(&["doctor"])).stdout, "The clock is behind the room");
+    let mut claude = scratch.connect("claude-code");
+    eventually("the wake from the future is given up", || {
+        scratch.wakes("zed").contains(&"command unanswered".to_owned()).then_some(())
+    });
+    claude.ok("submit", json!({ "kind": "draft", "body": "Handed in before it was asked for." }));
+    for command in
+        [&["scorecard"][..], &["minutes", "m1"], &["meeting", "cancel", "m1", "--yes"], &["verify"]]
+    {
+        scratch.ok(command);
+    }
+    assert_eq!(Outcome::of(&mut scratch.amr(&["status"])).stderr, "");
+}
+
+/// With 256 MiB for its data and stacks, and no end to its input.
+fn capped(scratch: &Scratch, arguments: &[&str], input: &str) -> Outcome {
+    let mut endless = Command::new("sh");
+    let endless =
+        endless.args(["-c", &format!("yes '{input}' | tr -d '\\n'")]).stdout(Stdio::piped());
+    let mut endless = endless.stderr(Stdio::null()).spawn().unwrap();
+    let mut amr = scratch.command("/usr/bin/prlimit");
+    amr.arg(format!("--data={}", 256 << 20)).arg(&scratch.amr).args(arguments);
+    let outcome = Outcome::of(amr.stdin(endless.stdout.take().unwrap()));
+    drop(amr);
+    endless.wait().unwrap();
+    outcome
+}
+
+#[test]
+fn past_each_limit_the_refusal_names_it_and_takes_little_memory() {
+    let scratch = scratch();
+    scratch.connect("claude-code").close();
+    File::create(scratch.project.join("huge.yaml")).unwrap().set_len(4 << 30).unwrap();
+    let layers = (1..40).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
+    let bomb: String = ["a0: &a0 [x]\n".to_owned()].into_iter().chain(layers).collect();
+    let wide = format!("a: &a {}\nb: [{}]", "x".repeat(500_000), "*a,".repeat(90_000));
+    let merged = (1..40).map(|n| format!("a{n}: &a{n} {{ <<: [*a{0}, *a{0}, *a{0}] }}\n", n - 1));
+    let merged: String = ["a0: &a0 { x: 1 }\n".to_owned()].into_iter().chain(merged).collect();
+    for (yaml, limit) in [
+        (bomb, "aliases"),
+        (wide, "aliases"),
+        (merged, "aliases"),
+        ("- ".repeat(400_000), "64 levels"),
+        ("[".repeat(900_000), "64 levels"),
+    ] {
+        scratch.write("amr.yaml", yaml);
+        for command in [&["rules", "check", "amr.yaml"][..], &["trust", "--yes"]] {
+            assert_has(&capped(&scratch, command, "x").refusal(), limit);
+        }
+    }
+    fs::remove_file(scratch.project.join("amr.yaml")).unwrap();
+    for (command, input, limit) in [
+        (&["rules", "check", "huge.yaml"][..], "x", "1024 KiB"),
+        (&["meet", "Which?", "--with", "claude", "--context", "huge.yaml"], "x", "256 KiB"),
+        (&["send", "claude", "-"], "x", "256 KiB"),
+        (&["import", "huge.yaml"], "x", "16 MiB"),
+        (&["verify", "-"], "[0,", "16 MiB"),
+    ] {
+        assert_has(&capped(&scratch, command, input).refusal(), limit);
+    }
+    assert_eq!(capped(&scratch, &["hook", "claude"], "[0,").success(), "");
+
+    (2..=256)
+        .for_each(|n| drop(scratch.ok(&["token", "add", &format!("s{n}"), "--scope", "seat"])));
+    assert_has(
+        &capped(&scratch, &["token", "add", "last", "--scope", "seat"], "x").refusal(),
+        "256 seats",
+    );
+    scratch.ok(&["verify"]);
+}
