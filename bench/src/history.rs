@@ -90,8 +90,14 @@ pub fn write(path: &Path, events: u64) {
             log.run(&from, Command::Note { body: message() });
         } else {
             let (to, body, priority) = (SEATS[(step + 1) % 3].into(), message(), Priority::Normal);
-            let letter =
-                Letter { to, body, priority, reply_to: None, key: None, said_lately: Vec::new() };
+            let letter = Letter {
+                to,
+                body,
+                priority,
+                reply_to: None,
+                key: None,
+                perusal: Default::default(),
+            };
             log.run(&from, Command::Send(letter, Default::default()));
         }
     }

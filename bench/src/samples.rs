@@ -94,10 +94,19 @@ pub fn message() -> String {
     message[..199].to_owned() + "."
 }
 
-/// Resident, shared pages included.
+/// Resident, with the pages of its program and libraries, which all processes share.
 pub fn mebibytes(pid: u32) -> f64 {
+    from_status(pid, "VmRSS:")
+}
+
+/// Without those.
+pub fn own_mebibytes(pid: u32) -> f64 {
+    from_status(pid, "RssAnon:")
+}
+
+fn from_status(pid: u32, field: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+    let resident = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
     resident.trim().trim_end_matches(" kB").parse::<f64>().unwrap() / 1024.0
 }
 

@@ -115,6 +115,10 @@ impl Team {
         idle
     }
 
+    pub fn own_memory(&self) -> f64 {
+        crate::samples::own_mebibytes(self.sender.server.id())
+    }
+
     pub fn memory(&self) -> f64 {
         mebibytes(self.sender.server.id())
     }

@@ -88,6 +88,33 @@ fn a_read_only_folder_is_named_and_its_room_can_be_taken_elsewhere() {
     assert_eq!([&scratch, &elsewhere].map(|room| bodies(room, "note_added")), [["Kept."]; 2]);
 }
 
+#[test]
+fn each_acknowledgement_follows_a_sync_of_all_that_was_written_for_it() {
+    let scratch = scratch();
+    let (_courier, trace) = (scratch.connect("zed"), scratch.path("trace"));
+    let mut strace = scratch.command("/usr/bin/strace");
+    strace
+        .args(["-y", "-s99", "-e", "trace=pwrite64,fsync,fdatasync,write,writev", "-o"])
+        .arg(&trace);
+    let mut agent =
+        Client::start(strace.arg(&scratch.amr).arg("mcp"), "claude-code", Generation::Initialize);
+    // Enough for a checkpoint, and the last is a repeat.
+    for key in (0..200).chain([0]) {
+        agent.ok("send", json!({ "to": "director", "body": format!("Part {key}."), "key": key }));
+    }
+    agent.close();
+    let (mut is_synced, mut acknowledged) = (false, 0);
+    for call in scratch.read(trace).lines() {
+        if call.contains("room.db-wal>") {
+            is_synced = call.contains("sync(");
+        } else if call.contains("ent msg") {
+            assert!(std::mem::take(&mut is_synced), "{call}");
+            acknowledged += 1;
+        }
+    }
+    assert_eq!(acknowledged, 201);
+}
+
 fn at(scratch: &Scratch, offset: &str, arguments: &[&str]) -> Outcome {
     Outcome::of(scratch.amr(arguments).envs(faked_clock(offset)))
 }
@@ -114,6 +141,10 @@ fn a_clock_that_jumps_back_is_named_and_stops_neither_meetings_nor_wakes() {
     scratch.configure(
         "courier: { wakes_per_hour: 1, notify: no, seats: { zed: { command: [/bin/true] } } }",
     );
+    // Or the command would leave a courier behind, with its own clock.
+    let _courier = scratch.connect("opencode");
+    let lock = scratch.room_folder().join("courier.lock");
+    eventually("it is the courier", || File::open(&lock).ok()?.try_lock_shared().err());
     at(&scratch, "+400d", &["wake", "zed"]).success();
     let early = Client::start(
         scratch.amr(&["mcp"]).envs(faked_clock("+400d")),

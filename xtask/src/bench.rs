@@ -9,12 +9,11 @@ use crate::{cargo, e2e, install, target, workspace};
 pub fn run(parts: &[String]) -> Result<()> {
     e2e::require_namespaces()?;
     install::system_programs(&[("openssl", "openssl")])?;
-    // Apart, so that amr has no feature that only the benchmark asks for.
-    for package in ["amr", "amr-bench"] {
-        let build = ["build", "--locked", "--release", "--package", package];
+    for (package, profile) in [("amr", "release"), ("amr-bench", "driver")] {
+        let build = ["build", "--locked", "--profile", profile, "--package", package];
         crate::run(Command::new(cargo()).args(build).current_dir(workspace()))?;
     }
-    let mut bench = e2e::isolated(target().join("release/amr-bench"));
+    let mut bench = e2e::isolated(target().join("driver/amr-bench"));
     bench
         .args(parts)
         .env("AMR_E2E_AMR", target().join("release/amr"))

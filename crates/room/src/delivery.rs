@@ -113,8 +113,13 @@ impl Room {
             let seat = view.state.find_seat(seat)?;
             let reader = Actor::Seat(seat.name.clone());
             let is_news = |tag: String| {
-                let newest = view.to_show(&reader, &tag, Order::NewestFirst)?;
-                Ok::<_, Refusal>(newest.iter().any(|record| record.seq > seat.wakes.covered))
+                let newest = view.log.tagged_before(&tag, u64::MAX, MOST)?;
+                for seq in newest.into_iter().filter(|seq| *seq > seat.wakes.covered) {
+                    if view.record(seq)?.is_some_and(|record| view.is_current(&reader, &record)) {
+                        return Ok(true);
+                    }
+                }
+                Ok::<_, Refusal>(false)
             };
             let news = if is_news(index::urgent(&reader))? {
                 Some(Priority::High)
@@ -191,6 +196,12 @@ impl Room {
             return Ok(Vec::new());
         }
         self.show_mail(seat, budget, |view, reader| {
+            // Every result asks this, so a backlog of ordinary mail is not read to find out.
+            let newest = |tag: &str| Ok::<_, Refusal>(view.log.tagged_before(tag, u64::MAX, 1)?.pop());
+            let oldest = view.log.tagged_before(&index::unshown(reader), u64::MAX, MOST)?.pop();
+            if newest(&index::urgent(reader))?.max(newest(index::OUTSIDE_MAIL)?) < oldest {
+                return Ok(Vec::new());
+            }
             let mut unshown = view.to_show(reader, &index::unshown(reader), Order::NewestFirst)?;
             unshown.retain(|record| {
                 matches!(record.by, Actor::Outside(_)) || matches!(&record.event, Event::MessageSent(message) if message.priority == Priority::High)
@@ -222,9 +233,13 @@ impl Room {
 }
 
 impl View<'_> {
+    fn is_current(&self, reader: &Actor, record: &Record) -> bool {
+        matches!(&record.event, Event::MessageSent(message) if self.outdated(reader, message).is_none())
+    }
+
     /// The tagged messages that are still worth the reader's attention.
     pub fn to_show(&self, reader: &Actor, tag: &str, order: Order) -> Result<Vec<Record>> {
-        let is_current = |record: &Record| matches!(&record.event, Event::MessageSent(message) if self.outdated(reader, message).is_none());
+        let is_current = |record: &Record| self.is_current(reader, record);
         let mut records = self.tagged(tag, order, MOST)?;
         if order == Order::OldestFirst && records.len() == MOST && !records.iter().any(is_current) {
             // A long run of outdated notices must not hide what came after it.

@@ -51,7 +51,7 @@ impl Request {
         let (mut command, mut family, mut is_owed) = (command.clone(), None, false);
         match &mut command {
             Command::Send(letter, _) => {
-                letter.said_lately.clear();
+                letter.perusal = Default::default();
                 letter.reply_to.iter_mut().for_each(|original| original.unread = false);
             }
             Command::Convene(convening) => {

@@ -1,9 +1,9 @@
 //! Sending, reading and answering mail.
 
 use amr_secretary::{
-    Actor, Command, Event, Letter, Message, Original, Priority, Receipt, Record, Refusal,
+    Actor, Command, Event, Letter, Message, Original, Perusal, Priority, Receipt, Record, Refusal,
     bridging::Origin,
-    teamwork::Hush,
+    teamwork::{Detectors, Hush},
     words::{self, plain_name, quoted},
 };
 use amr_store::Order;
@@ -83,25 +83,19 @@ impl Outgoing {
 
 impl Room {
     pub fn send(&mut self, by: &Actor, outgoing: Outgoing) -> Result<Sent> {
-        let Outgoing { to, body, priority, reply_to, key } = outgoing;
         let detectors = self.settings().teamwork;
-        by.seat().inspect(|_| amr_secretary::language::prepare());
+        let perusal = by.seat().map(|_| self.peek(|view| view.peruse(by, &outgoing, &detectors)));
+        let perusal = perusal.transpose()?.unwrap_or_default();
+        let Outgoing { to, body, priority, reply_to, key } = outgoing;
         let (receipt, earlier) = self.act(by, |view| {
             if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &to, &body)? {
                 return Ok((Command::Tick, Some(earlier)));
             }
             let reply_to = reply_to.map(|id| view.original(by, &id)).transpose()?;
-            let letter = Letter { to, body, priority, reply_to, key, said_lately: Vec::new() };
-            let recipients = view.state.address(by, letter.address()).unwrap_or_default().1;
-            let said_lately = view
-                .state
-                .conduct
-                .said_lately(by, &recipients)
-                .iter()
-                .filter_map(|seq| view.record(*seq).transpose())
-                .map(|record| record.map(|record| (record.by.clone(), index::text_of(&record))))
-                .collect::<Result<_>>()?;
-            Ok((Command::Send(Letter { said_lately, ..letter }, detectors), None))
+            Ok((
+                Command::Send(Letter { to, body, priority, reply_to, key, perusal }, detectors),
+                None,
+            ))
         })?;
         let sent = self.sent(by, earlier.as_ref().unwrap_or(&receipt.id), earlier.is_some())?;
         Ok(Sent { remarks: receipt.remarks, ..sent })
@@ -164,7 +158,7 @@ impl Room {
                 priority: Priority::Normal,
                 reply_to: Some(view.original(by, id)?),
                 key: None,
-                said_lately: Vec::new(),
+                perusal: Perusal::default(),
             };
             Ok((Command::Send(letter, Default::default()), ()))
         })?;
@@ -269,6 +263,20 @@ impl View<'_> {
             format!("You have no message {}.", quoted(id)),
             "Use an id from the inbox, such as msg12.",
         ))
+    }
+
+    fn peruse(&self, by: &Actor, outgoing: &Outgoing, detectors: &Detectors) -> Result<Perusal> {
+        let answered = outgoing.reply_to.as_ref().filter(|_| outgoing.to.trim().is_empty());
+        let sender = answered.map(|id| self.original(by, id)).transpose()?.map(|it| it.from);
+        let to = sender.as_ref().map_or(&*outgoing.to, Actor::name);
+        let recipients = self.state.address(by, to).unwrap_or_default().1;
+        let mut said_lately = Vec::new();
+        for seq in self.state.conduct.said_lately(by, &recipients) {
+            said_lately.extend(
+                self.record(*seq)?.map(|record| (record.by.clone(), index::text_of(&record))),
+            );
+        }
+        Ok(self.state.peruse(by, &outgoing.body, &said_lately, detectors))
     }
 
     fn original(&self, by: &Actor, id: &str) -> Result<Original> {

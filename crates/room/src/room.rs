@@ -149,6 +149,12 @@ impl Room {
         let hands_over = matches!(command, Command::ReadMail { .. } | Command::ShowMail { .. });
         let decision = decide(view.state, by, command, to_the_millisecond((self.clock)()));
         if decision.records.is_empty() {
+            // "Already done" may rest on a commit whose writer died before it synced.
+            if self.fleet.is_none()
+                && let Commit::Unknown(fault) = log.commit()?
+            {
+                return Err(fault);
+            }
             return Ok((decision.result, prepared));
         }
         let next = self.ledger.append(&*log, &decision.records, decision.state)?;

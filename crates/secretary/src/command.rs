@@ -113,8 +113,15 @@ pub struct Letter {
     pub priority: Priority,
     pub reply_to: Option<Original>,
     pub key: Option<String>,
-    /// The messages that `Conduct::said_lately` names, each with its sender.
-    pub said_lately: Vec<(Actor, String)>,
+    pub perusal: Perusal,
+}
+
+/// What a seat's message is, from [`State::peruse`](crate::State::peruse). That is the slow part of
+/// sending, so it is done before the writer's turn.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Perusal {
+    pub(crate) sense: crate::language::Sense,
+    pub(crate) restates: bool,
 }
 
 impl Letter {

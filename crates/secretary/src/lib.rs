@@ -24,7 +24,7 @@ pub mod yaml;
 
 pub use alert::{Alert, AlertKind, Cause};
 pub use command::{
-    Chore, Command, Convening, Edit, Letter, NewTask, Original, Receipt, Steer, Work,
+    Chore, Command, Convening, Edit, Letter, NewTask, Original, Perusal, Receipt, Steer, Work,
 };
 pub use decide::{Decision, decide};
 pub use event::{

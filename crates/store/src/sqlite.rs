@@ -1,10 +1,19 @@
 //! The store as one SQLite file that many processes share.
+//!
+//! A commit returns only once it is on disk. But SQLite would sync while it holds the write lock, so
+//! writers would take turns at the disk; here each syncs the write-ahead log itself, after its turn.
 
-use std::path::{Path, PathBuf};
+use std::{
+    cell::{Cell, OnceCell},
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use amr_secretary::Refusal;
 use rusqlite::{
     Connection, ErrorCode, OptionalExtension, Params, Transaction, TransactionBehavior,
+    config::DbConfig,
 };
 
 use crate::{
@@ -33,22 +42,31 @@ pub struct SqliteStore {
 struct DatabaseFile {
     path: PathBuf,
     signal: Signal,
+    /// SQLite keeps this file in place for as long as the connection is open, and takes no lock on it.
+    write_ahead_log: OnceCell<File>,
 }
 
 impl SqliteStore {
     /// Opens the database in the room's folder, creating both if need be.
     pub fn open(folder: &Path) -> Result<Self> {
         files::create_private_dir(folder)?;
-        let file = DatabaseFile { path: folder.join("room.db"), signal: Signal::new(folder) };
+        let file = DatabaseFile {
+            path: folder.join("room.db"),
+            signal: Signal::new(folder),
+            write_ahead_log: OnceCell::new(),
+        };
         let connection = file.check(Connection::open(&file.path))?;
         file.check(connection.busy_timeout(files::PATIENCE))?;
+        // Or a statement is compiled anew whenever its LIMIT is bound.
+        file.check(connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true))?;
         let mut store = Self { connection, file };
         if store.file.format(&store.connection)? == 0 {
             store.create_tables()?;
         }
-        // macOS needs `fullfsync` before a sync reaches the disk itself.
-        let durable = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -512;";
-        store.file.check(store.connection.execute_batch(durable))?;
+        // So SQLite syncs its checkpoints, and on macOS through to the disk itself.
+        let settings =
+            "PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA cache_size = -512;";
+        store.file.check(store.connection.execute_batch(settings))?;
         Ok(store)
     }
 
@@ -70,7 +88,12 @@ impl SqliteStore {
         let transaction = self.file.check(self.connection.transaction_with_behavior(behavior))?;
         // A newer amr may have upgraded the room while this process was running.
         self.file.format(&transaction)?;
-        Ok(Box::new(Session { transaction, lock, file: &self.file }))
+        Ok(Box::new(Session {
+            transaction,
+            lock,
+            file: &self.file,
+            has_appended: Cell::new(false),
+        }))
     }
 }
 
@@ -78,6 +101,15 @@ impl DatabaseFile {
     /// Writers queue here, because SQLite's own retrying starves some of them under load.
     fn lock(&self) -> Result<Lock> {
         Lock::acquire(&self.path.with_file_name("write.lock"))
+    }
+
+    /// It covers every earlier commit too, whoever made it.
+    fn sync(&self) -> io::Result<()> {
+        if let Some(log) = self.write_ahead_log.get() {
+            return log.sync_data();
+        }
+        let log = File::options().write(true).open(self.path.with_extension("db-wal"))?;
+        self.write_ahead_log.get_or_init(|| log).sync_data()
     }
 
     fn format(&self, connection: &Connection) -> Result<u32> {
@@ -138,6 +170,7 @@ struct Session<'a> {
     transaction: Transaction<'a>,
     lock: Option<Lock>,
     file: &'a DatabaseFile,
+    has_appended: Cell<bool>,
 }
 
 impl Session<'_> {
@@ -211,6 +244,7 @@ impl Reader for Session<'_> {
 
 impl Writer for Session<'_> {
     fn append(&self, line: &Line, index: &Index) -> Result<()> {
+        self.has_appended.set(true);
         self.execute("INSERT INTO events VALUES (?, ?, ?)", (line.seq, &line.chain, &line.json))?;
         for tag in &index.tags {
             self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, line.seq))?;
@@ -230,11 +264,16 @@ impl Writer for Session<'_> {
     }
 
     fn commit(self: Box<Self>) -> Result<Commit> {
-        let Self { transaction, lock, file } = *self;
+        let Self { transaction, lock, file, has_appended } = *self;
         file.check(transaction.commit())?;
         drop(lock);
-        file.signal.ring();
-        Ok(Commit::Done)
+        if has_appended.get() {
+            file.signal.ring();
+        }
+        Ok(file.sync().map_or_else(
+            |error| Commit::Unknown(files::failed("sync", &file.path)(error)),
+            |()| Commit::Done,
+        ))
     }
 }
 
@@ -243,13 +282,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_database_is_in_wal_mode_and_syncs_fully() {
+    fn the_database_is_in_wal_mode_and_syncs_its_checkpoints() {
         let scratch = tempfile::tempdir().unwrap();
         drop(SqliteStore::open(scratch.path()).unwrap());
         let store = SqliteStore::open(scratch.path()).unwrap();
         let sql = "SELECT journal_mode, synchronous FROM pragma_journal_mode, pragma_synchronous";
         let settings = store.connection.query_row(sql, [], |row| <(String, u8)>::try_from(row));
-        assert_eq!(settings.unwrap(), ("wal".to_owned(), 2));
+        assert_eq!(settings.unwrap(), ("wal".to_owned(), 1));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::{Desk, alerts::Finding};
 use crate::{
-    Actor, Cause, Event, Message, Period, Priority, Receipt, Refusal,
+    Actor, Cause, Event, Message, Period, Perusal, Priority, Receipt, Refusal, State,
     language::{Likeness, Sense},
     teamwork::{Detectors, Flag, Hush, Traits, circle},
     words::{self, quoted},
@@ -12,10 +12,24 @@ use crate::{
 const FLAG_HOLDS: Period = Period::minutes(10);
 const TEAMWORK_ALERTS: usize = 32;
 
-/// What a message follows on from.
-pub(super) struct Before<'a> {
-    pub said_lately: &'a [(Actor, String)],
-    pub answers_a_question: bool,
+impl State {
+    /// `said_lately` holds the messages that `Conduct::said_lately` names, each with its sender.
+    pub fn peruse(
+        &self,
+        by: &Actor,
+        body: &str,
+        said_lately: &[(Actor, String)],
+        detectors: &Detectors,
+    ) -> Perusal {
+        let names: Vec<&str> =
+            self.seats.iter().flat_map(|seat| [seat.name.as_str(), &seat.ide]).collect();
+        let previous =
+            said_lately.iter().rfind(|(sender, _)| sender != by).map_or("", |(_, text)| text);
+        let (sense, likeness) = (Sense::of(body, &names, previous), Likeness::to(body));
+        let is_alike =
+            |(_, earlier): &(Actor, String)| likeness.of(earlier) >= detectors.ack_loop.likeness;
+        Perusal { sense, restates: !sense.only_acknowledges && said_lately.iter().any(is_alike) }
+    }
 }
 
 impl Desk {
@@ -24,30 +38,20 @@ impl Desk {
         &self,
         by: &Actor,
         message: &mut Message,
-        before: &Before<'_>,
+        Perusal { sense, restates }: Perusal,
+        answers_a_question: bool,
         detectors: &Detectors,
     ) {
         if by.seat().is_none() {
             return;
         }
-        let names: Vec<&str> =
-            self.state.seats.iter().flat_map(|seat| [seat.name.as_str(), &seat.ide]).collect();
-        let previous = before
-            .said_lately
-            .iter()
-            .rfind(|(sender, _)| sender != by)
-            .map_or("", |(_, text)| text);
-        let sense = Sense::of(&message.body, &names, previous);
         message.traits.asks = sense.asks;
         if circle(by, &message.recipients).is_none() {
             return;
         }
-        let is_answer = before.answers_a_question
+        let is_answer = answers_a_question
             || self.state.conduct.is_an_answer(by, &message.recipients, sense.agrees);
         let (loops, acknowledges) = (detectors.ack_loop, sense.only_acknowledges && !is_answer);
-        let likeness = Likeness::to(&message.body);
-        let restates = !sense.only_acknowledges
-            && before.said_lately.iter().any(|(_, earlier)| likeness.of(earlier) >= loops.likeness);
         message.traits = Traits {
             acknowledges,
             assents: sense.only_acknowledges && is_answer,

@@ -1,6 +1,6 @@
 //! Messages, questions, notes and the secretary's own notices.
 
-use super::{Desk, conduct::Before};
+use super::Desk;
 use crate::{
     Actor, Event, Letter, Meeting, Message, Priority, Receipt, Refusal, State,
     bridging::{Job, Origin},
@@ -47,12 +47,7 @@ impl Desk {
             key: letter.key,
             ..message(self.next_id("msg"), to, recipients, letter.body)
         };
-        self.screen(
-            by,
-            &mut message,
-            &Before { said_lately: &letter.said_lately, answers_a_question },
-            detectors,
-        );
+        self.screen(by, &mut message, letter.perusal, answers_a_question, detectors);
         let id = self.post(by, message.clone()).id;
         if let Some((origin, thread)) = outward {
             self.queue(

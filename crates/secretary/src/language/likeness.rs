@@ -41,8 +41,9 @@ fn compare(ours: &Terms, theirs: &Terms) -> usize {
     if ours.telling != theirs.telling {
         return 0;
     }
-    let shared = ours.all.intersection(&theirs.all).count();
-    let (only_ours, only_theirs) = (ours.all.len() - shared, theirs.all.len() - shared);
+    let [our_stems, their_stems] = [ours, theirs].map(Terms::stems);
+    let shared = our_stems.intersection(their_stems).count();
+    let (only_ours, only_theirs) = (our_stems.len() - shared, their_stems.len() - shared);
     let is_reversed = ours
         .directions
         .iter()
@@ -57,16 +58,26 @@ fn compare(ours: &Terms, theirs: &Terms) -> usize {
 
 #[derive(Default)]
 struct Terms {
-    all: BTreeSet<String>,
+    /// Stemming is the slow part, and most comparisons end before it.
+    words: Vec<String>,
+    stems: OnceCell<BTreeSet<String>>,
     /// Those that alone make a difference: numbers, single letters, "not", "test", "revert".
     telling: BTreeSet<String>,
     /// The words on either side of each "to".
     directions: Vec<(String, String)>,
 }
 
+fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
 impl Terms {
+    fn stems(&self) -> &BTreeSet<String> {
+        self.stems.get_or_init(|| self.words.iter().map(|word| stem(word)).collect())
+    }
+
     fn of(text: &str) -> Self {
-        let (tokens, stemmer) = (tokens::of(text), Stemmer::create(Algorithm::English));
+        let tokens = tokens::of(text);
         let (found, mut terms, mut place) = (phrasebook::find(&tokens), Self::default(), 0);
         while let Some(token) = tokens.get(place) {
             let listed = found.iter().rfind(|phrase| {
@@ -85,13 +96,10 @@ impl Terms {
                     phrase.kind == Kind::Telling,
                 ),
                 None if !token.starts_with(char::is_alphanumeric) => (None, false),
-                None => (
-                    Some(stemmer.stem(token).into_owned()),
-                    token.len() == 1 || token.contains(char::is_numeric),
-                ),
+                None => (Some(token.clone()), token.len() == 1 || token.contains(char::is_numeric)),
             };
-            terms.telling.extend(term.as_ref().filter(|_| is_telling).cloned());
-            terms.all.extend(term);
+            terms.telling.extend(term.as_deref().filter(|_| is_telling).map(stem));
+            terms.words.extend(term);
             place = listed.map_or(place + 1, |phrase| phrase.end);
         }
         let directed = tokens.windows(3).filter(|three| three[1] == "to" && three[0] != three[2]);

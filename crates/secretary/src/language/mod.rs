@@ -7,7 +7,6 @@ mod tokens;
 
 pub use courtesy::{UNIT, features_by_clause};
 pub use likeness::{Likeness, likeness};
-pub use phrasebook::prepare;
 
 use self::phrasebook::{Found, Kind};
 

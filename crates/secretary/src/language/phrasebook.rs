@@ -40,44 +40,28 @@ pub struct Found {
     pub start: usize,
     pub end: usize,
     pub kind: Kind,
-    pub language: usize,
+    pub language: u8,
     /// Phrases of one line have the same.
-    pub line: usize,
+    pub line: u16,
 }
 
-#[derive(Default)]
-struct Branch {
-    /// Sorted. Most have one entry, for which a map would take many times the room.
-    next: Vec<(String, Branch)>,
-    /// The kind, language and line of each phrase that ends here.
-    ends: Vec<(Kind, usize, usize)>,
+/// A phrase's kind, language and line, under the hash of its tokens. With none, it only begins a phrase.
+type Entry = (u64, Option<(Kind, u8, u16)>);
+
+const NO_TOKENS: u64 = 0xcbf2_9ce4_8422_2325;
+
+/// FNV-1a. No text has the byte that ends each token.
+fn followed_by(hash: u64, token: &str) -> u64 {
+    let bytes = token.bytes().chain([0xff]);
+    bytes.fold(hash, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
-impl Branch {
-    fn place_of(&self, token: &str) -> Result<usize, usize> {
-        self.next.binary_search_by(|(known, _)| known.as_str().cmp(token))
-    }
-
-    fn grow(&mut self, token: String) -> &mut Self {
-        let place = self.place_of(&token).unwrap_or_else(|place| {
-            self.next.reserve_exact(1);
-            self.next.insert(place, (token, Self::default()));
-            place
-        });
-        &mut self.next[place].1
-    }
-}
-
-/// Builds the book now, for a caller who would rather not do so while others wait.
-pub fn prepare() {
-    LazyLock::force(&BOOK);
-}
-
-static BOOK: LazyLock<Branch> = LazyLock::new(|| {
-    let mut root = Branch::default();
-    for (language, file) in LANGUAGES.iter().enumerate() {
+/// Sorted. Every server builds it, so it is flat and small.
+static BOOK: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let mut book = Vec::new();
+    for (file, language) in LANGUAGES.iter().zip(0..) {
         let mut kind = Kind::Courtesy;
-        for (number, line) in file.lines().enumerate() {
+        for (line, number) in file.lines().zip(0..) {
             if let Some(section) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
                 kind = Kind::from_word(section).expect("the phrase files are tested");
                 continue;
@@ -86,24 +70,35 @@ static BOOK: LazyLock<Branch> = LazyLock::new(|| {
                 .split('|')
                 .flat_map(|entry| words::expand(entry, usize::MAX).unwrap_or_default())
             {
-                let end = tokens::of(&phrase).into_iter().fold(&mut root, Branch::grow);
-                end.ends.reserve_exact(1);
-                end.ends.push((kind, language, number));
+                let mut hash = NO_TOKENS;
+                for token in tokens::of(&phrase) {
+                    book.extend((hash != NO_TOKENS).then_some((hash, None)));
+                    hash = followed_by(hash, &token);
+                }
+                book.push((hash, Some((kind, language, number))));
             }
         }
     }
-    root
+    book.sort_by_key(|(hash, _)| *hash);
+    book.dedup_by(|next, kept| next.0 == kept.0 && next.1.is_none());
+    book.shrink_to_fit();
+    book
 });
 
 /// In the order of their starts, and the shorter first.
 pub fn find(tokens: &[String]) -> Vec<Found> {
-    let mut found = Vec::new();
+    let (book, mut found) = (&*BOOK, Vec::new());
     for start in 0..tokens.len() {
-        let mut branch = &*BOOK;
+        let mut hash = NO_TOKENS;
         for (token, end) in tokens[start..].iter().zip(start + 1..) {
-            let Ok(place) = branch.place_of(token) else { break };
-            branch = &branch.next[place].1;
-            found.extend(branch.ends.iter().map(|&(kind, language, line)| Found {
+            hash = followed_by(hash, token);
+            let rest = &book[book.partition_point(|entry| entry.0 < hash)..];
+            if rest.first().is_none_or(|entry| entry.0 != hash) {
+                break;
+            }
+            let phrases =
+                rest.iter().take_while(|entry| entry.0 == hash).filter_map(|entry| entry.1);
+            found.extend(phrases.map(|(kind, language, line)| Found {
                 start,
                 end,
                 kind,

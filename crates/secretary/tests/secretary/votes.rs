@@ -195,7 +195,7 @@ fn a_message_that_says_the_director_approved_opens_nothing() {
         priority: Priority::High,
         reply_to: None,
         key: None,
-        said_lately: Vec::new(),
+        perusal: Default::default(),
     };
     table.run(&seat("a"), Command::Send(letter, Default::default())).unwrap();
     table.refuses("not the hash", |table| {
