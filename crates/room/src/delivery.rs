@@ -199,7 +199,7 @@ impl Room {
             // Every result asks this, so a backlog of ordinary mail is not read to find out.
             let newest = |tag: &str| Ok::<_, Refusal>(view.log.tagged_before(tag, u64::MAX, 1)?.pop());
             let oldest = view.log.tagged_before(&index::unshown(reader), u64::MAX, MOST)?.pop();
-            if newest(&index::urgent(reader))?.max(newest(index::OUTSIDE_MAIL)?) < oldest {
+            if newest(&index::urgent(reader))?.max(newest(index::FROM_OUTSIDE)?) < oldest {
                 return Ok(Vec::new());
             }
             let mut unshown = view.to_show(reader, &index::unshown(reader), Order::NewestFirst)?;

@@ -73,6 +73,8 @@ pub fn trace(id: &str) -> String {
 
 /// Mail that came or goes over a bridge.
 pub const OUTSIDE_MAIL: &str = "outside mail";
+/// Mail from a bridge or from `/inject`.
+pub const FROM_OUTSIDE: &str = "from outside";
 pub const RECEIPT: &str = "receipt";
 pub const DEAD_LETTER: &str = "dead letter";
 /// In any lane of the outbox.
@@ -103,6 +105,7 @@ pub fn of(record: &Record) -> Index {
                 index.tags.push(unshown(seat));
                 index.tags.extend((message.priority == Priority::High).then(|| urgent(seat)));
             }
+            index.tags.extend(matches!(record.by, Actor::Outside(_)).then(|| FROM_OUTSIDE.into()));
             index.tags.extend(message.held.map(|_| HELD.to_owned()));
             index.tags.extend(message.key.iter().map(|given| key(&record.by, given)));
             index.tags.extend(message.reply_to.map(|original| answered(original, &record.by)));

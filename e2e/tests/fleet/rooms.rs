@@ -58,6 +58,19 @@ fn a_room_moves_in_either_direction_whole() {
 }
 
 #[test]
+fn a_stored_room_of_format_1_opens_whole_and_goes_on() {
+    let (postgres, scratch) = (Postgres::start(), project());
+    let stored =
+        |name: &str| amr_testkit::in_workspace("crates/amr/tests/released/format-1").join(name);
+    postgres.sql(&format!("SET ROLE amr; {}", scratch.read(stored("postgres.sql"))));
+    scratch.ok(&["fleet", "join", &postgres.url(""), "--room", "shop"]);
+    assert_eq!(scratch.ok(&["export"]), scratch.read(stored("transcript.jsonl")));
+    assert_has(&scratch.ok(&["search", "sharding"]), "Sharding by date.");
+    assert_has(&scratch.connect("claude-code").ok("inbox", json!({})), "Still unread.");
+    scratch.ok(&["verify"]);
+}
+
+#[test]
 fn a_project_is_known_by_its_history_or_its_origin_and_others_have_their_own_rooms() {
     let postgres = Postgres::start();
     let (url, shop) = (postgres.url(""), project());

@@ -28,6 +28,13 @@ pub fn trust(cli: &mut Invocation) -> Result<()> {
     }
     confirm(yes || file.is_trusted, "Trust this exact content?")?;
     room.trust(&me, &file)?;
+    let is_served =
+        file.settings.powers.webhook_port.is_some() || !file.settings.powers.bridges.is_empty();
+    if is_served && !file.is_trusted && crate::server::Address::find(room.folder())?.is_some() {
+        output::warn(
+            "The server takes its port and bridges only as it starts: run `amr down`, then `amr up`.",
+        );
+    }
     cli.report(&json!({ "path": file.path, "powers": powers }), |_| {
         say("Trusted. Any change to the file needs your trust again.")
     })
@@ -47,7 +54,7 @@ pub fn token(cli: &mut Invocation, command: TokenCommand) -> Result<()> {
                 say(&token);
                 output::warn("Only its hash is stored, so it cannot be shown again.");
                 if !has_listener {
-                    output::warn("Nothing listens for it yet: set `orchestrator.webhook_port` in amr.yaml, then run `amr trust` and `amr up`.");
+                    output::warn("Nothing listens for it yet: set `orchestrator.webhook_port` in amr.yaml, run `amr trust`, and start the server again.");
                 }
             })
         }

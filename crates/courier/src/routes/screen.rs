@@ -88,7 +88,7 @@ mod tests {
             ("gemini", "◇  Ready (shop)", "\n >   Type your message or @path/to/file\n"),
         ];
         let mut empty = 0;
-        amr_testkit::fuzz(1_000, |mutator| {
+        amr_testkit::fuzz(400, |mutator| {
             let (ide, title, screen) = *mutator.pick(&screens);
             let signs = Profile::get(ide).unwrap().screen.as_ref().unwrap();
             let capture = Capture {

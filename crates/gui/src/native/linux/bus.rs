@@ -135,12 +135,16 @@ impl Bus {
     }
 
     pub fn text(&self, of: &Object) -> Result<String> {
+        self.text_within(of, 32)
+    }
+
+    fn text_within(&self, of: &Object, depth: usize) -> Result<String> {
         let text: String = self.call(of, "org.a11y.atspi.Text", "GetText", &(0, -1))?;
-        if !text.contains(EMBEDDED) {
+        if !text.contains(EMBEDDED) || depth == 0 {
             return Ok(text);
         }
         // A child with no text is a picture, and that is something too.
-        let inner = self.children(of)?.into_iter().map(|child| self.text(&child));
+        let inner = self.children(of)?.into_iter().map(|child| self.text_within(&child, depth - 1));
         let inner: String = inner.map(|text| text.unwrap_or_else(|_| EMBEDDED.into())).collect();
         Ok(text.replace(EMBEDDED, "") + &inner)
     }
