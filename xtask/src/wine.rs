@@ -39,12 +39,25 @@ pub fn check() -> Result<()> {
     let tests = ["test", "--locked", "--workspace", "--no-fail-fast", "--lib", "--bin", "amr"];
     let core = ["secretary", "contract", "room"].into_iter().flat_map(|name| ["--test", name]);
     let tests: Vec<&str> = tests.into_iter().chain(core).collect();
-    let for_windows = |mut cargo: Command, arguments: &[&str]| {
+    let for_windows = |mut cargo: Command, arguments: &[&str], last: &[&str]| {
         ports::aim(cargo.args(arguments), TRIPLE)?;
-        run(cargo.env("CARGO_TARGET_DIR", &folder).current_dir(workspace()))
+        run(cargo
+            .args(last)
+            .env("CARGO_TARGET_DIR", &folder)
+            .env("INSTA_WORKSPACE_ROOT", workspace())
+            .current_dir(workspace()))
     };
-    for_windows(Command::new(cargo()), &[&tests[..], &["--test", "amr", "--no-run"]].concat())?;
-    for_windows(in_wine(&cargo().to_string_lossy()), &[&tests[..], &["--offline"]].concat())?;
+    for_windows(
+        Command::new(cargo()),
+        &[&tests[..], &["--test", "amr", "--no-run"]].concat(),
+        &[],
+    )?;
+    // Wine does not say which process owns a port.
+    for_windows(
+        in_wine(&cargo().to_string_lossy()),
+        &[&tests[..], &["--offline"]].concat(),
+        &["--", "--skip", "cdp::port"],
+    )?;
     let mut demo = in_wine("wine");
     demo.arg(folder.join(TRIPLE).join("debug/amr.exe")).args(["demo", "--headless"]);
     run(demo.current_dir(&folder))

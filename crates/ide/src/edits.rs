@@ -88,7 +88,9 @@ mod tests {
             ("Read", json!({ "file_path": "a.rs" }), &[]),
             ("mcp__wiki__create_page", json!({ "path": "CLAUDE.md" }), &[]),
         ] {
-            assert_eq!(paths(tool, &input), expected, "{input}");
+            let found: Vec<String> =
+                paths(tool, &input).iter().map(|path| path.replace('\\', "/")).collect();
+            assert_eq!(found, expected, "{input}");
         }
     }
 }
