@@ -72,13 +72,10 @@ impl Team {
         Burst::of(&mut senders, each, |sender| send(sender, "gemini"))
     }
 
-    /// Through the handshake, to the answer of a first tool call.
+    /// To the answer of `initialize`, by when it has its seat.
     pub fn start(&self) -> f64 {
-        let (took, client) = time(|| {
-            let mut client = self.scratch.connect("opencode");
-            assert_has(&client.ok("status", json!({})), "You are opencode.");
-            client
-        });
+        let (took, mut client) = time(|| self.scratch.connect("opencode"));
+        assert_has(&client.ok("status", json!({})), "You are opencode.");
         client.close();
         took
     }

@@ -185,7 +185,8 @@ impl Room {
 
     /// Takes the oldest unread mail that fits in `budget` bytes, and marks it read.
     pub fn inbox(&mut self, reader: &Actor, budget: usize) -> Result<Inbox> {
-        if self.look(|view| Ok(view.state.unread(reader)))? == 0 {
+        self.keep_time()?;
+        if self.ledger.state.unread(reader) == 0 {
             return Ok(Inbox::default());
         }
         let (_, inbox) = self.act(reader, |view| {

@@ -5,6 +5,7 @@ mod guard;
 
 use std::{
     io::{self, Read, Write},
+    panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
     process::ExitCode,
     sync::mpsc,
@@ -42,7 +43,7 @@ enum Progress {
     /// The turn has ended, and the database is yet to hear of it.
     Ended(Box<(Place, Client)>),
     ReachedDatabase,
-    Output(Value),
+    Output(Option<Value>),
 }
 
 pub fn run(options: Options) -> ExitCode {
@@ -58,23 +59,31 @@ pub fn run(options: Options) -> ExitCode {
             .flatten()
             .unwrap_or(ExitCode::SUCCESS);
     }
-    // On a thread, so that neither a lock nor a panic nor endless input can hold the agent up.
+    // Neither a lock nor a panic nor endless input may hold the agent up, so another thread answers.
     let (sender, progress) = mpsc::channel();
-    thread::spawn(move || respond(profile, dialect, &options, |step| drop(sender.send(step))));
+    let answering = thread::spawn(move || answer_in_time(dialect, &progress));
+    let tell = move |step| drop(sender.send(step));
+    let _ = panic::catch_unwind(AssertUnwindSafe(|| respond(profile, dialect, &options, tell)));
+    let _ = answering.join();
+    ExitCode::SUCCESS
+}
+
+/// Ends the process, without waiting for the room to be closed.
+fn answer_in_time(dialect: &Dialect, progress: &mpsc::Receiver<Progress>) {
     let (start, mut patience, mut unheard) = (Instant::now(), PATIENCE, None);
     let output = loop {
         match progress.recv_timeout(patience.saturating_sub(start.elapsed())) {
             Ok(Progress::Ended(window)) => unheard = Some(window),
             Ok(Progress::ReachedDatabase) => (patience, unheard) = (PATIENCE_WITH_A_DATABASE, None),
-            Ok(Progress::Output(output)) => break Some(output),
-            Err(_) => break dialect.nothing.clone(),
+            Ok(Progress::Output(Some(output))) => break Some(output),
+            Ok(Progress::Output(None)) | Err(_) => break dialect.nothing.clone(),
         }
     };
     unheard.inspect(|window| window.0.note_idle(&window.1));
     if let Some(output) = output {
         let _ = writeln!(io::stdout(), "{output}");
     }
-    ExitCode::SUCCESS
+    std::process::exit(0)
 }
 
 fn read_input() -> Option<Value> {
@@ -119,7 +128,6 @@ fn enter(
     is_ours.then(|| (room, origin.client(&profile.id, &folder, conversation)))
 }
 
-/// Hands over the output before the room is closed, which can take a while.
 fn respond(
     profile: &Profile,
     dialect: &Dialect,
@@ -135,7 +143,7 @@ fn respond(
         places.peek().filter(|(place, _)| place.last_known_folder().is_some())
     {
         if let Some(denial) = denial {
-            tell(Progress::Output(denial));
+            tell(Progress::Output(Some(denial)));
             return Some(());
         }
         if matches!(firing.moment, Moment::Stop | Moment::Interrupted) && !firing.is_subagent {
@@ -154,9 +162,7 @@ fn respond(
         amr_courier::call_roll(&mut room);
     }
     let folder = PathBuf::from(input["cwd"].as_str().unwrap_or(&client.tenant.folder));
-    tell(Progress::Output(
-        denial.or_else(|| answer(&mut room, dialect, client, &firing, &folder))?,
-    ));
+    tell(Progress::Output(denial.or_else(|| answer(&mut room, dialect, client, &firing, &folder))));
     Some(())
 }
 
