@@ -101,7 +101,11 @@ fn show(fleet: &FleetView) {
     let width =
         fleet.machines.iter().map(|machine| machine.name.chars().count()).max().unwrap_or(0);
     for machine in &fleet.machines {
-        let (style, state) = if machine.connected { (GOOD, "online") } else { (DIM, "offline") };
+        let (style, state) = match (machine.connected, machine.here) {
+            (true, _) => (GOOD, "online"),
+            (false, true) => (DIM, "idle"),
+            (false, false) => (DIM, "offline"),
+        };
         Line::new()
             .styled(NAME, format!("  {:<width$}  ", machine.name))
             .styled(style, format!("{state:<8} "))

@@ -24,7 +24,8 @@ use super::{
 };
 use crate::{Clock, Result};
 
-const MOST_IDLE: usize = 2;
+/// One change wakes each of the courier's threads, and a new connection costs more than all their work.
+const MOST_IDLE: usize = 4;
 /// After a silence, so that the steps of one call do not each wait it out again.
 const FAIL_FAST_FOR: Duration = Duration::from_millis(500);
 
