@@ -24,7 +24,9 @@ fn install_and_use(outside: &Path) -> Result<()> {
     let mut install = Command::new(cargo());
     install.args(["install", "--locked", "--git", &url, "amr", "--root", "."]);
     // Only so that the dependencies are not compiled again.
-    run(install.arg("--target-dir").arg(target()).current_dir(outside))?;
+    forget_own_crates()?;
+    let installed = run(install.arg("--target-dir").arg(target()).current_dir(outside));
+    forget_own_crates().and(installed)?;
     for amr in [outside.join("amr"), outside.join("bin/amr")] {
         let mut demo = e2e::isolated("env");
         demo.arg("-i")
@@ -39,4 +41,15 @@ fn install_and_use(outside: &Path) -> Result<()> {
     }
     println!("Both installations work.");
     Ok(())
+}
+
+/// Cargo would take what was built from the checkout for what is in git, and the other way round.
+fn forget_own_crates() -> Result<()> {
+    let mut clean = Command::new(cargo());
+    clean.args(["clean", "--quiet", "--release", "--package", "amr"]);
+    for folder in fs::read_dir(workspace().join("crates"))? {
+        let name = folder?.file_name().display().to_string();
+        clean.args((name != "amr").then(|| format!("--package=amr-{name}")));
+    }
+    run(clean.current_dir(workspace()))
 }
