@@ -149,7 +149,11 @@ fn history() -> Vec<bool> {
 
 fn more() -> Vec<bool> {
     heading(&["Case", "Result"]);
-    let crowd = Team::new().senders(100, 30);
+    let team = Team::new();
+    let first_call = Samples::of(50, || team.start_and_call()).median();
+    println!("| Start until the answer to a first tool call | {} |", ms(first_call));
+    let crowd = team.senders(100, 30);
+    drop(team);
     println!(
         "| 100 seats sending at once | {:.0} a second, p99 {} |",
         crowd.per_second,

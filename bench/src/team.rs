@@ -80,6 +80,16 @@ impl Team {
         took
     }
 
+    pub fn start_and_call(&self) -> f64 {
+        let (took, (client, _)) = time(|| {
+            let mut client = self.scratch.connect("opencode");
+            let status = client.ok("status", json!({}));
+            (client, status)
+        });
+        client.close();
+        took
+    }
+
     pub fn hook(&self) -> f64 {
         let tool = json!({ "command": "cargo test" });
         let input = json!({ "hook_event_name": "PreToolUse", "session_id": SESSION, "tool_name": "Bash", "tool_input": tool });

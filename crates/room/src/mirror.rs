@@ -10,10 +10,9 @@ use amr_secretary::Actor;
 use amr_store::{
     Reader,
     files::{self, Lock, failed},
-    postgres::Database,
 };
 
-use crate::{Result, Room, ledger::each_line, troubles, verify_file};
+use crate::{Result, Room, ledger::each_line, troubles};
 
 impl Room {
     pub fn transcript_path(&self) -> PathBuf {
@@ -45,13 +44,16 @@ impl Room {
         let (transcript, state) = (self.transcript_path(), self.folder.join("state.json"));
         let database = self.fleet.as_ref().map(|fleet| fleet.store.database().clone());
         let wrong_line = self.peek(|view| {
+            // Or after a power cut the transcript could be ahead of the log.
+            view.log.make_durable()?;
             let failed = failed("write", &transcript);
             let mut file = files::open_private(&transcript)?;
             let sound = find(&mut file, &transcript, view.log)?;
             let was_wrong = file.metadata().map_err(&failed)?.len() > sound.bytes;
             if was_wrong {
-                if has_more_than_the_log(&transcript, view.log, database.as_ref())? {
-                    troubles::keep_lost(&transcript)?;
+                let last = last_whole_line(&mut file).map_err(&failed)?;
+                if last.is_some_and(|(_, end)| end > sound.bytes) {
+                    troubles::keep_if_lost(&transcript, sound.seq, database.as_ref())?;
                 }
                 file.set_len(sound.bytes).map_err(&failed)?;
             }
@@ -83,19 +85,6 @@ pub(crate) fn last_link(path: &Path) -> Result<Option<(u64, String)>> {
         .and_then(|(line, _)| serde_json::from_slice::<serde_json::Value>(&line).ok())
         .unwrap_or_default();
     Ok(fields["seq"].as_u64().zip(fields["chain"].as_str().map(str::to_owned)))
-}
-
-/// Of a transcript that differs from the log: whether it may be the log that is wrong.
-fn has_more_than_the_log(
-    transcript: &Path,
-    log: &dyn Reader,
-    database: Option<&Database>,
-) -> Result<bool> {
-    let Some((seq, chain)) = last_link(transcript)? else { return Ok(false) };
-    if log.holds(seq, &chain)? {
-        return Ok(verify_file(transcript).is_ok());
-    }
-    database.map_or(Ok(true), |database| Ok(!database.has_set_aside(seq, &chain)?))
 }
 
 /// The part of the transcript that can stay.

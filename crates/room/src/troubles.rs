@@ -2,11 +2,17 @@
 
 use std::{
     fs,
+    io::{BufWriter, Write},
     path::{Path, PathBuf},
 };
 
 use amr_secretary::Refusal;
-use amr_store::files::failed;
+use amr_store::{
+    chain::Verifier,
+    files::{self, failed},
+    postgres::Database,
+    text,
+};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{Result, Room, mirror};
@@ -15,11 +21,32 @@ use crate::{Result, Room, mirror};
 pub(crate) const DRIFT: SignedDuration = SignedDuration::from_mins(5);
 const LOST: &str = "lost-";
 
-/// Keeps a transcript that is about to be cut, since it may be all that is left of some events.
-pub(crate) fn keep_lost(transcript: &Path) -> Result<()> {
-    let copy = transcript
-        .with_file_name(format!("{LOST}{}.jsonl", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f")));
-    fs::copy(transcript, &copy).map(drop).map_err(failed("write", &copy))
+/// For a transcript that agrees with the log only through event `agreed`, and is about to be cut there.
+/// If its chain holds further than that, it may be all that is left of some events.
+pub(crate) fn keep_if_lost(
+    transcript: &Path,
+    agreed: u64,
+    database: Option<&Database>,
+) -> Result<()> {
+    let (mut verifier, mut end) = (Verifier::default(), None);
+    for json in text::lines(transcript)? {
+        let Ok(line) = json.and_then(|json| verifier.accept(&json)) else { break };
+        end = verifier.is_settled().then_some(line).or(end);
+    }
+    let Some(end) = end.filter(|end| end.seq > agreed) else { return Ok(()) };
+    if database.map_or(Ok(false), |database| database.has_set_aside(end.seq, &end.chain))? {
+        return Ok(());
+    }
+    let unfinished = transcript.with_extension("rescue");
+    let name = format!("{LOST}{}.jsonl", Timestamp::now().strftime("%Y%m%dT%H%M%S%.3f"));
+    let (mut copy, failed) =
+        (BufWriter::new(files::open_private(&unfinished)?), failed("write", &unfinished));
+    copy.get_ref().set_len(0).map_err(&failed)?;
+    for json in text::lines(transcript)?.take(end.seq as usize) {
+        writeln!(copy, "{}", json?).map_err(&failed)?;
+    }
+    copy.flush().and_then(|()| copy.get_ref().sync_all()).map_err(&failed)?;
+    fs::rename(&unfinished, transcript.with_file_name(name)).map_err(&failed)
 }
 
 /// A new database would pass for an empty room.
@@ -37,6 +64,11 @@ pub(crate) fn require_database(folder: &Path) -> Result<()> {
 
 impl Room {
     pub fn check_for_losses(&mut self) -> Result<()> {
+        if let Ok(Some((seq, chain))) = mirror::last_link(&self.transcript_path())
+            && !self.peek(|view| view.log.holds(seq, &chain))?
+        {
+            self.mirror()?;
+        }
         let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         for file in files.filter(|file| file.file_name().to_string_lossy().starts_with(LOST)) {
             let Some((seq, chain)) = mirror::last_link(&file.path())? else { continue };

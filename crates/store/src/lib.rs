@@ -65,6 +65,12 @@ pub trait Reader {
 
     fn snapshot(&self) -> Result<Option<String>>;
 
+    /// Another's commit can be seen a moment before it is on disk. Whoever is about to carry it
+    /// out of the store calls this first.
+    fn make_durable(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// What each machine has posted, where several share the store.
     fn postings(&self) -> Result<Vec<Posting>> {
         Ok(Vec::new())

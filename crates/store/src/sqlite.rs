@@ -236,6 +236,10 @@ impl Reader for Session<'_> {
         self.lines(sql, (phrases.join(" "), signed(before), signed(limit)))
     }
 
+    fn make_durable(&self) -> Result<()> {
+        self.file.sync().map_err(files::failed("sync", &self.file.path))
+    }
+
     fn snapshot(&self) -> Result<Option<String>> {
         let row = self.transaction.query_row("SELECT json FROM snapshot", [], |row| row.get(0));
         self.file.check(row.optional())

@@ -9,8 +9,6 @@ use serde_json::Value;
 
 const START: &str = "<!-- Generated from the code; see CONTRIBUTING.md. -->\n";
 const END: &str = "<!-- End of what is generated. -->";
-/// Wording may change.
-const PROSE: [&str; 5] = ["description", "summary", "title", "version", "remedy"];
 
 pub fn in_workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
@@ -31,13 +29,14 @@ pub fn assert_generated(page: &str, generated: &str) {
     assert!(text == current, "{page} is outdated; run the tests with INSTA_UPDATE=always");
 }
 
-/// `now` must hold all that was released under this name, and may hold more. An update adds; it never excuses.
+/// `now` must hold all that was released under this name, and may hold more. The texts under the
+/// keys in `prose` may be reworded. An update adds; it never excuses.
 #[track_caller]
-pub fn assert_keeps(name: &str, now: &Value) {
+pub fn assert_keeps(name: &str, now: &Value, prose: &[&str]) {
     let path = in_workspace("crates/amr/tests/released").join(name);
     if path.exists() || !is_updating() {
         let released = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        if let Some(place) = first_break(&released, now) {
+        if let Some(place) = first_break(&released, now, prose) {
             panic!("{name} has lost or changed what was released, at {place}");
         }
     }
@@ -46,16 +45,18 @@ pub fn assert_keeps(name: &str, now: &Value) {
     }
 }
 
-fn first_break(old: &Value, new: &Value) -> Option<String> {
+fn first_break(old: &Value, new: &Value, prose: &[&str]) -> Option<String> {
     match (old, new) {
         (Value::Object(old), Value::Object(new)) => old.iter().find_map(|(key, old)| {
-            let is_prose = old.is_string() && PROSE.contains(&key.as_str());
-            let place = new.get(key).map_or(Some(String::new()), |new| first_break(old, new));
+            let is_prose = old.is_string() && prose.contains(&key.as_str());
+            let place =
+                new.get(key).map_or(Some(String::new()), |new| first_break(old, new, prose));
             place.filter(|_| !is_prose).map(|place| format!("/{key}{place}"))
         }),
         (Value::Array(old), Value::Array(new)) => {
-            let lost =
-                old.iter().position(|old| new.iter().all(|new| first_break(old, new).is_some()));
+            let lost = old
+                .iter()
+                .position(|old| new.iter().all(|new| first_break(old, new, prose).is_some()));
             lost.map(|place| format!("/{place}"))
         }
         _ => (old != new).then(String::new),
@@ -73,7 +74,7 @@ mod tests {
         let old =
             json!({ "title": "a", "keys": { "title": { "type": "string" } }, "enum": [1, 2] });
         let with = |keys: Value, values: Value| {
-            first_break(&old, &json!({ "more": 0, "keys": keys, "enum": values }))
+            first_break(&old, &json!({ "more": 0, "keys": keys, "enum": values }), &["title"])
         };
         assert_eq!(with(old["keys"].clone(), json!([3, 2, 1])), None);
         assert_eq!(with(old["keys"].clone(), json!([1])).unwrap(), "/enum/1");

@@ -110,6 +110,7 @@ mod tests {
         amr_testkit::assert_keeps(
             "commands.json",
             &commands().into_iter().map(describe).collect::<Map<_, _>>().into(),
+            &[],
         );
     }
 }

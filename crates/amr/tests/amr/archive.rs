@@ -152,6 +152,30 @@ fn verify_finds_what_was_done_to_the_database_and_names_a_way_back_that_works() 
 }
 
 #[test]
+fn a_restore_is_told_at_once_from_an_untidy_transcript_and_an_edited_one_is_no_loss() {
+    let scratch = busy_room();
+    let (database, transcript) =
+        (scratch.room_folder().join("room.db"), scratch.room_folder().join("transcript.jsonl"));
+    let text = scratch.read(&transcript);
+    fs::write(&transcript, format!("{}x\"}}\n", &text[..text.len() - 4])).unwrap();
+    scratch.ok(&["verify"]);
+
+    let backup = fs::read(&database).unwrap();
+    for ending in ["", "\nA remark.\n"] {
+        scratch.ok(&["note", "After the backup."]);
+        fs::write(&transcript, scratch.read(&transcript) + ending).unwrap();
+        fs::write(&database, &backup).unwrap();
+        let said =
+            Outcome::of(&mut scratch.amr(&[if ending.is_empty() { "status" } else { "verify" }]))
+                .stderr;
+        let kept = said.split('"').nth(1).expect(&said);
+        assert_has(&scratch.read(kept), "After the backup.");
+        scratch.ok(&["verify", kept]);
+        fs::remove_file(kept).unwrap();
+    }
+}
+
+#[test]
 fn no_command_reads_old_history() {
     let (scratch, mut codex, mut claude) = pair();
     for _ in 0..100 {

@@ -16,12 +16,16 @@ fn every_released_tool_is_kept_and_requires_no_more() {
         schema["required"] = schema["required"].to_string().into();
         (tool["name"].as_str().unwrap().to_owned(), schema)
     });
-    assert_keeps("tools.json", &tools.collect::<Map<_, _>>().into());
+    assert_keeps("tools.json", &tools.collect::<Map<_, _>>().into(), &["description"]);
 }
 
 #[test]
 fn every_released_route_and_field_is_kept() {
-    assert_keeps("openapi.json", &Dashboard::start(&scratch()).get("/api/v1/openapi.json").json());
+    assert_keeps(
+        "openapi.json",
+        &Dashboard::start(&scratch()).get("/api/v1/openapi.json").json(),
+        &["description", "summary", "title", "version"],
+    );
 }
 
 #[test]
@@ -60,7 +64,7 @@ fn a_stored_room_of_format_1_opens_whole_and_goes_on() {
                 .iter_mut()
                 .for_each(|duty| *duty = duty["kind"].take());
         }
-        assert_keeps("reports.json", &reports);
+        assert_keeps("reports.json", &reports, &["summary", "standing", "remedy"]);
 
         let mut claude = room.connect("claude-code");
         assert_has(&claude.ok("inbox", json!({})), "Still unread.");
