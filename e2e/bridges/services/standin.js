@@ -15,7 +15,9 @@ export class StandIn {
 
   async listen(tls) {
     const serve = async (incoming, response) => {
-      const [url, raw] = [new URL(incoming.url, this.url), await text(incoming)];
+      const [url, raw] = [new URL(incoming.url, this.url), await text(incoming).catch(() => null)];
+      // The client was killed in the middle of its request.
+      if (raw === null) return;
       const request = {
         method: incoming.method,
         path: url.pathname,
