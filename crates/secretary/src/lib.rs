@@ -7,6 +7,7 @@ mod alert;
 pub mod bridging;
 mod command;
 mod decide;
+mod decode;
 mod event;
 mod keyword;
 pub mod language;

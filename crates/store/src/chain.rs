@@ -36,7 +36,7 @@ impl Line {
     }
 
     pub fn record(&self) -> Result<Record> {
-        serde_json::from_str(&self.json).map_err(|error| {
+        Record::from_json(&self.json).map_err(|error| {
             Refusal::new(
                 format!(
                     "Event {} cannot be read: {}.",

@@ -3,7 +3,7 @@
 use super::{Desk, alerts::Finding};
 use crate::{
     Actor, Cause, Event, Message, Period, Perusal, Priority, Receipt, Refusal, State,
-    language::{Likeness, Sense},
+    language::{Sense, likeness},
     teamwork::{Detectors, Flag, Hush, Traits, circle},
     words::{self, quoted},
 };
@@ -25,9 +25,9 @@ impl State {
             self.seats.iter().flat_map(|seat| [seat.name.as_str(), &seat.ide]).collect();
         let previous =
             said_lately.iter().rfind(|(sender, _)| sender != by).map_or("", |(_, text)| text);
-        let (sense, likeness) = (Sense::of(body, &names, previous), Likeness::to(body));
+        let sense = Sense::of(body, &names, previous);
         let is_alike =
-            |(_, earlier): &(Actor, String)| likeness.of(earlier) >= detectors.ack_loop.likeness;
+            |(_, earlier): &(Actor, String)| likeness(body, earlier) >= detectors.ack_loop.likeness;
         Perusal { sense, restates: !sense.only_acknowledges && said_lately.iter().any(is_alike) }
     }
 }

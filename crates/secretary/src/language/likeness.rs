@@ -1,6 +1,10 @@
 //! How nearly two texts say the same thing.
 
-use std::{cell::OnceCell, collections::BTreeSet};
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::BTreeSet,
+    rc::Rc,
+};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -14,27 +18,31 @@ const LONGEST: usize = 4_000;
 /// From 0 to 100. Order, filler and word endings count for nothing. A word that is added counts
 /// less than one that is replaced, since "test login" and "test logout" are different work.
 pub fn likeness(a: &str, b: &str) -> usize {
-    Likeness::to(a).of(b)
+    if a == b {
+        100
+    } else if a.len().max(b.len()) > LONGEST {
+        0
+    } else {
+        compare(&terms(a), &terms(b))
+    }
 }
 
-/// For comparing one text with several.
-pub struct Likeness<'a>(&'a str, OnceCell<Terms>);
-
-impl<'a> Likeness<'a> {
-    pub fn to(text: &'a str) -> Self {
-        Self(text, OnceCell::new())
+/// A message is compared with the few before it, and then with the few after it.
+fn terms(text: &str) -> Rc<Terms> {
+    const REMEMBERED: usize = 8;
+    thread_local! {
+        /// The last used is last.
+        static RECENT: RefCell<Vec<(String, Rc<Terms>)>> = const { RefCell::new(Vec::new()) };
     }
-
-    pub fn of(&self, other: &str) -> usize {
-        let Self(text, terms) = self;
-        if *text == other {
-            100
-        } else if text.len().max(other.len()) > LONGEST {
-            0
-        } else {
-            compare(terms.get_or_init(|| Terms::of(text)), &Terms::of(other))
-        }
-    }
+    RECENT.with_borrow_mut(|recent| {
+        let (text, terms) = match recent.iter().position(|(known, _)| known == text) {
+            Some(place) => recent.remove(place),
+            None => (text.to_owned(), Rc::new(Terms::of(text))),
+        };
+        recent.push((text, terms.clone()));
+        recent.drain(..recent.len().saturating_sub(REMEMBERED));
+        terms
+    })
 }
 
 fn compare(ours: &Terms, theirs: &Terms) -> usize {

@@ -6,7 +6,7 @@ mod phrasebook;
 mod tokens;
 
 pub use courtesy::{UNIT, features_by_clause};
-pub use likeness::{Likeness, likeness};
+pub use likeness::likeness;
 
 use self::phrasebook::{Found, Kind};
 

@@ -56,8 +56,38 @@ fn followed_by(hash: u64, token: &str) -> u64 {
     bytes.fold(hash, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
-/// Sorted. Every server builds it, so it is flat and small.
-static BOOK: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+/// Every server builds it, so it is flat and small.
+struct Book {
+    /// By shelf, and then by hash.
+    entries: Vec<Entry>,
+    /// Where each shelf begins, and where the last ends.
+    starts: Vec<u32>,
+}
+
+const SHELVES: usize = 8_192;
+
+static BOOK: LazyLock<Book> = LazyLock::new(|| Book::of(entries()));
+
+fn shelf(hash: u64) -> usize {
+    hash as usize % SHELVES
+}
+
+impl Book {
+    fn of(mut entries: Vec<Entry>) -> Self {
+        entries.sort_by_key(|(hash, _)| (shelf(*hash), *hash));
+        entries.dedup_by(|next, kept| next.0 == kept.0 && next.1.is_none());
+        entries.shrink_to_fit();
+        let start = |number| entries.partition_point(|(hash, _)| shelf(*hash) < number) as u32;
+        Self { starts: (0..=SHELVES).map(start).collect(), entries }
+    }
+
+    fn under(&self, hash: u64) -> impl Iterator<Item = &Entry> {
+        let [start, end] = [0, 1].map(|next| self.starts[shelf(hash) + next] as usize);
+        self.entries[start..end].iter().filter(move |entry| entry.0 == hash)
+    }
+}
+
+fn entries() -> Vec<Entry> {
     let mut book = Vec::new();
     for (file, language) in LANGUAGES.iter().zip(0..) {
         let mut kind = Kind::Courtesy;
@@ -79,11 +109,8 @@ static BOOK: LazyLock<Vec<Entry>> = LazyLock::new(|| {
             }
         }
     }
-    book.sort_by_key(|(hash, _)| *hash);
-    book.dedup_by(|next, kept| next.0 == kept.0 && next.1.is_none());
-    book.shrink_to_fit();
     book
-});
+}
 
 /// In the order of their starts, and the shorter first.
 pub fn find(tokens: &[String]) -> Vec<Found> {
@@ -92,12 +119,11 @@ pub fn find(tokens: &[String]) -> Vec<Found> {
         let mut hash = NO_TOKENS;
         for (token, end) in tokens[start..].iter().zip(start + 1..) {
             hash = followed_by(hash, token);
-            let rest = &book[book.partition_point(|entry| entry.0 < hash)..];
-            if rest.first().is_none_or(|entry| entry.0 != hash) {
+            let mut entries = book.under(hash).peekable();
+            if entries.peek().is_none() {
                 break;
             }
-            let phrases =
-                rest.iter().take_while(|entry| entry.0 == hash).filter_map(|entry| entry.1);
+            let phrases = entries.filter_map(|entry| entry.1);
             found.extend(phrases.map(|(kind, language, line)| Found {
                 start,
                 end,

@@ -23,11 +23,21 @@ pub fn of(text: &str) -> Vec<String> {
     let is_spaced =
         |place: usize| letters.get(place).is_some_and(|c| c.is_alphanumeric() && !is_unspaced(*c));
     let (mut tokens, mut is_in_word) = (Vec::<String>::new(), false);
-    for (place, &c) in letters.iter().enumerate() {
+    let mut places = letters.iter().enumerate();
+    while let Some((place, &c)) = places.next() {
+        // Most text is plain words, which need none of the care below.
+        let plain = letters[place..].iter().take_while(|c| c.is_ascii_lowercase()).count();
+        if plain > 1 && !is_in_word {
+            tokens.push(letters[place..place + plain].iter().collect());
+            places.nth(plain - 2);
+            is_in_word = true;
+            continue;
+        }
         let is_inside = is_in_word && is_spaced(place + 1);
         let mut bytes = [0; 4];
         let piece: &str = match c {
             'a'..='z' => c.encode_utf8(&mut bytes),
+            ' ' => "",
             '\'' | '’' if is_inside => "'",
             '.' | '_' | '/' if is_inside => c.encode_utf8(&mut bytes),
             'ß' => "ss",
