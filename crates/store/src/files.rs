@@ -73,6 +73,24 @@ pub fn replace_durably(path: &Path, content: &[u8]) -> Result<()> {
     replace_with(path, content, File::sync_all)
 }
 
+/// Like [`replace`], for a file that is rewritten all the time and may be empty after a power cut.
+pub fn replace_lightly(path: &Path, content: &[u8]) -> Result<()> {
+    // ext4 takes a rename over a file as a reason to write to the disk at once, but not a swap.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        let swap = || -> io::Result<()> {
+            let mut spare = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
+            spare.write_all(content)?;
+            Ok(renameat_with(CWD, spare.path(), CWD, path, RenameFlags::EXCHANGE)?)
+        };
+        if path.is_file() && swap().is_ok() {
+            return Ok(());
+        }
+    }
+    replace(path, content)
+}
+
 fn replace_with(path: &Path, content: &[u8], flush: fn(&File) -> io::Result<()>) -> Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let write = || {
@@ -177,4 +195,28 @@ pub fn own_path() -> io::Result<std::path::PathBuf> {
         .to_str()
         .and_then(|path| path.strip_suffix(" (deleted)"))
         .map_or(path.clone(), Into::into))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_replaced_lightly_is_always_whole_and_alone() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (folder, contents) = (scratch.path().join("new"), [[1; 5_000], [2; 5_000]]);
+        let path = folder.join("facts");
+        replace_lightly(&path, &contents[0]).unwrap();
+        thread::scope(|scope| {
+            let write = || (0..200).for_each(|n| replace_lightly(&path, &contents[n % 2]).unwrap());
+            let writer = scope.spawn(write);
+            // Windows cannot replace a file while it is being read.
+            while cfg!(unix) && !writer.is_finished() {
+                let read = fs::read(&path).unwrap();
+                assert!(contents.iter().any(|content| read == content));
+            }
+        });
+        assert_eq!(fs::read(&path).unwrap(), contents[1]);
+        assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
+    }
 }

@@ -78,9 +78,23 @@ fn ring_one(path: &Path) {
 
 #[cfg(unix)]
 fn ring_unix(path: &Path) -> io::Result<usize> {
-    let sender = UnixDatagram::unbound()?;
-    sender.set_nonblocking(true)?;
-    sender.send_to(&[0], path)
+    /// Linux charges unread datagrams to their sender, so with one socket for ever, a suspended
+    /// listener would in the end silence the rest.
+    const RINGS_PER_SOCKET: u8 = 32;
+    thread_local! {
+        static BELL: std::cell::Cell<Option<(UnixDatagram, u8)>> = const { std::cell::Cell::new(None) };
+    }
+    let (sender, rings) = match BELL.take() {
+        Some((sender, rings)) if rings < RINGS_PER_SOCKET => (sender, rings),
+        _ => {
+            let sender = UnixDatagram::unbound()?;
+            sender.set_nonblocking(true)?;
+            (sender, 0)
+        }
+    };
+    let sent = sender.send_to(&[0], path);
+    BELL.set(Some((sender, rings + 1)));
+    sent
 }
 
 #[cfg(not(unix))]
@@ -153,6 +167,20 @@ mod tests {
             waiter.join().unwrap();
             assert_eq!(fs::read_dir(&signal.folder).unwrap().count(), 0);
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn listeners_that_never_listen_silence_nobody() {
+        let scratch = tempfile::tempdir().unwrap();
+        let signal = Signal::new(scratch.path());
+        let _deaf: Vec<Ear> = (0..60).map(|_| signal.listen().unwrap()).collect();
+        (0..20).for_each(|_| signal.ring());
+        let ear = signal.listen().unwrap();
+        signal.ring();
+        let Socket::Unix(socket) = &ear.socket else { panic!("the scratch path is too long") };
+        socket.set_nonblocking(true).unwrap();
+        assert_eq!(socket.recv(&mut [0]).unwrap(), 1);
     }
 
     #[test]

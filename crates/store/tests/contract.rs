@@ -165,6 +165,21 @@ fn a_search_finds_every_word_in_any_form_and_takes_no_syntax() {
 }
 
 #[test]
+fn each_line_is_found_once_and_in_order_from_its_commit_on() {
+    let (room, long) = (Room::new(), "shards ".repeat(1_000));
+    let (mut store, mut other, mut expected) = (room.open(), room.open(), Vec::new());
+    for seq in 1..=100 {
+        let words = ["shard", "", "a shard", &long, "other"][seq as usize % 5];
+        append(&mut *store, [text(words)]);
+        expected.splice(..0, words.contains("shard").then_some(seq));
+        let log = other.read().unwrap();
+        assert_eq!(seqs(log.search("shard", u64::MAX, 999)), expected);
+        let page: Vec<u64> = expected.iter().copied().filter(|it| *it < seq).take(4).collect();
+        assert_eq!(seqs(log.search("shard", seq, 4)), page);
+    }
+}
+
+#[test]
 fn writers_take_turns() {
     let room = Room::new();
     thread::scope(|scope| {

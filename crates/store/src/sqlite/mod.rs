@@ -3,6 +3,8 @@
 //! A commit returns only once it is on disk. But SQLite would sync while it holds the write lock, so
 //! writers would take turns at the disk; here each syncs the write-ahead log itself, after its turn.
 
+mod search;
+
 use std::{
     cell::{Cell, OnceCell},
     fs::File,
@@ -11,10 +13,7 @@ use std::{
 };
 
 use amr_secretary::Refusal;
-use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, Params, Transaction, TransactionBehavior,
-    config::DbConfig,
-};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, config::DbConfig};
 
 use crate::{
     Commit, FORMAT, Index, Line, Listener, Order, Reader, Result, Store, Writer,
@@ -22,7 +21,6 @@ use crate::{
     newer_format,
     signal::Signal,
     signed,
-    words::spaced,
 };
 
 const TABLES: &str = "
@@ -30,8 +28,6 @@ const TABLES: &str = "
     CREATE TABLE tags (tag TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (tag, seq))
         STRICT, WITHOUT ROWID;
     CREATE TABLE snapshot (only INTEGER PRIMARY KEY CHECK (only = 1), json TEXT NOT NULL) STRICT;
-    CREATE VIRTUAL TABLE words USING fts5 (
-        text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2');
 ";
 
 pub struct SqliteStore {
@@ -59,6 +55,7 @@ impl SqliteStore {
         file.check(connection.busy_timeout(files::PATIENCE))?;
         // Or a statement is compiled anew whenever its LIMIT is bound.
         file.check(connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true))?;
+        connection.set_prepared_statement_cache_capacity(32);
         let mut store = Self { connection, file };
         if store.file.format(&store.connection)? == 0 {
             store.create_tables()?;
@@ -75,25 +72,24 @@ impl SqliteStore {
         if self.file.format(&self.connection)? != 0 {
             return Ok(());
         }
+        let index = search::INDEX;
         self.file.check(self.connection.execute_batch(&format!(
-            "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT;"
+            "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {TABLES} {index} PRAGMA user_version = {FORMAT}; COMMIT;"
         )))
     }
 
     fn begin(&mut self, lock: Option<Lock>) -> Result<Box<Session<'_>>> {
-        let behavior = match lock {
-            Some(_) => TransactionBehavior::Immediate,
-            None => TransactionBehavior::Deferred,
-        };
-        let transaction = self.file.check(self.connection.transaction_with_behavior(behavior))?;
-        // A newer amr may have upgraded the room while this process was running.
-        self.file.format(&transaction)?;
-        Ok(Box::new(Session {
-            transaction,
+        let begin = if lock.is_some() { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let session = Session {
+            connection: &self.connection,
             lock,
             file: &self.file,
             has_appended: Cell::new(false),
-        }))
+        };
+        session.execute(begin, [])?;
+        // A newer amr may have upgraded the room while this process was running.
+        self.file.format(session.connection)?;
+        Ok(Box::new(session))
     }
 }
 
@@ -165,17 +161,26 @@ impl Store for SqliteStore {
     }
 }
 
-/// Fields drop in order, so an abandoned transaction rolls back before its lock is released.
+/// One transaction. That of rusqlite would compile its first and last statement anew each time.
 struct Session<'a> {
-    transaction: Transaction<'a>,
+    connection: &'a Connection,
     lock: Option<Lock>,
     file: &'a DatabaseFile,
     has_appended: Cell<bool>,
 }
 
+impl Drop for Session<'_> {
+    /// The lock is released only after this.
+    fn drop(&mut self) {
+        if !self.connection.is_autocommit() {
+            let _ = self.execute("ROLLBACK", []);
+        }
+    }
+}
+
 impl Session<'_> {
     fn lines(&self, sql: &str, params: impl Params) -> Result<Vec<Line>> {
-        let mut statement = self.file.check(self.transaction.prepare_cached(sql))?;
+        let mut statement = self.file.check(self.connection.prepare_cached(sql))?;
         let rows = statement.query_map(params, |row| {
             Ok(Line { seq: row.get(0)?, chain: row.get(1)?, json: row.get(2)? })
         });
@@ -183,7 +188,7 @@ impl Session<'_> {
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
-        let statement = self.transaction.prepare_cached(sql);
+        let statement = self.connection.prepare_cached(sql);
         self.file.check(statement.and_then(|mut statement| statement.execute(params))).map(drop)
     }
 }
@@ -191,7 +196,7 @@ impl Session<'_> {
 impl Reader for Session<'_> {
     fn head(&self) -> Result<(u64, String)> {
         let sql = "SELECT seq, chain FROM events ORDER BY seq DESC LIMIT 1";
-        let mut statement = self.file.check(self.transaction.prepare_cached(sql))?;
+        let mut statement = self.file.check(self.connection.prepare_cached(sql))?;
         let row = statement.query_row([], |row| row.try_into());
         Ok(self.file.check(row.optional())?.unwrap_or_default())
     }
@@ -212,28 +217,22 @@ impl Reader for Session<'_> {
 
     fn tagged_before(&self, tag: &str, before: u64, limit: usize) -> Result<Vec<u64>> {
         let sql = "SELECT seq FROM tags WHERE tag = ? AND seq < ? ORDER BY seq DESC LIMIT ?";
-        let mut statement = self.file.check(self.transaction.prepare_cached(sql))?;
+        let mut statement = self.file.check(self.connection.prepare_cached(sql))?;
         let rows = statement.query_map((tag, signed(before), signed(limit)), |row| row.get(0));
         self.file.check(rows.and_then(Iterator::collect))
     }
 
     fn has_tag(&self, tag: &str, seq: u64) -> Result<bool> {
         let statement =
-            self.transaction.prepare_cached("SELECT 1 FROM tags WHERE tag = ? AND seq = ?");
+            self.connection.prepare_cached("SELECT 1 FROM tags WHERE tag = ? AND seq = ?");
         self.file.check(statement.and_then(|mut statement| statement.exists((tag, signed(seq)))))
     }
 
     fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>> {
-        // Each word is quoted, so nothing in a query is FTS5 syntax.
-        let words = query.split_whitespace().filter(|word| word.chars().any(char::is_alphanumeric));
-        let phrases: Vec<String> =
-            words.map(|word| format!("\"{}\"*", spaced(&word.replace(['"', '\0'], " ")))).collect();
-        if phrases.is_empty() {
-            return Ok(Vec::new());
-        }
-        let sql = "SELECT seq, chain, json FROM words JOIN events ON seq = words.rowid
-                   WHERE words MATCH ? AND words.rowid < ? ORDER BY words.rowid DESC LIMIT ?";
-        self.lines(sql, (phrases.join(" "), signed(before), signed(limit)))
+        let seqs = self.file.check(search::find(self.connection, query, before, limit))?;
+        let sql = "SELECT seq, chain, json FROM events WHERE seq = ?";
+        let lines = seqs.into_iter().map(|seq| self.lines(sql, [seq]));
+        Ok(lines.collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn make_durable(&self) -> Result<()> {
@@ -241,7 +240,7 @@ impl Reader for Session<'_> {
     }
 
     fn snapshot(&self) -> Result<Option<String>> {
-        let row = self.transaction.query_row("SELECT json FROM snapshot", [], |row| row.get(0));
+        let row = self.connection.query_row("SELECT json FROM snapshot", [], |row| row.get(0));
         self.file.check(row.optional())
     }
 }
@@ -256,22 +255,18 @@ impl Writer for Session<'_> {
         for (tag, seq) in &index.untag {
             self.execute("DELETE FROM tags WHERE tag = ? AND seq = ?", (tag, signed(*seq)))?;
         }
-        if !index.text.is_empty() {
-            let row = (line.seq, spaced(&index.text));
-            self.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", row)?;
-        }
-        Ok(())
+        self.file.check(search::add(self.connection, line.seq, &index.text))
     }
 
     fn put_snapshot(&self, snapshot: &str) -> Result<()> {
         self.execute("INSERT OR REPLACE INTO snapshot VALUES (1, ?)", [snapshot])
     }
 
-    fn commit(self: Box<Self>) -> Result<Commit> {
-        let Self { transaction, lock, file, has_appended } = *self;
-        file.check(transaction.commit())?;
-        drop(lock);
-        if has_appended.get() {
+    fn commit(mut self: Box<Self>) -> Result<Commit> {
+        self.execute("COMMIT", [])?;
+        self.lock = None;
+        let file = self.file;
+        if self.has_appended.get() {
             file.signal.ring();
         }
         Ok(file.sync().map_or_else(
