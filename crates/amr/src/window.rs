@@ -1,12 +1,12 @@
 //! What a server or a hook can tell of the IDE window that started it.
 
-use std::{env, path::Path};
+use std::path::Path;
 
 use amr_ide::{
     Profile,
     process::{self, Process},
 };
-use amr_room::{Client, Host, Tenant};
+use amr_room::{Client, Host, Tenant, variable};
 
 /// What routes and notifications need. None of it is secret.
 const RECORDED: [&str; 7] = [
@@ -59,10 +59,6 @@ impl Origin {
             program: parent.program.clone(),
         });
         let is_own = !host.as_ref().is_some_and(|host| host.is_shared);
-        // An editor leaves `${env:NAME}` as it is when the variable is not set.
-        let variable = |name: &str| {
-            env::var(name).ok().filter(|value| !value.is_empty() && !value.starts_with("${"))
-        };
         let own_variable = |name: &str| variable(name).filter(|_| is_own);
         let vendors = profile
             .into_iter()

@@ -2,7 +2,8 @@
 //! ends, its seat is vacant at once. None of this is history, so none of it is in the log.
 
 use std::{
-    collections::BTreeMap,
+    cell::RefCell,
+    collections::{BTreeMap, HashMap},
     fmt, fs,
     path::{Path, PathBuf},
     time::SystemTime,
@@ -36,6 +37,8 @@ pub struct Attendance {
     folder: PathBuf,
     /// Its times are compared with events', so they are by the same clock.
     clock: Clock,
+    /// By seat, the lock of the connection last found in it.
+    last_found: RefCell<HashMap<String, PathBuf>>,
 }
 
 /// The IDE's own process.
@@ -121,7 +124,7 @@ impl Host {
 
 impl Attendance {
     pub fn new(room: &Path, clock: Clock) -> Self {
-        Self { folder: room.join("attendance"), clock }
+        Self { folder: room.join("attendance"), clock, last_found: RefCell::default() }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -159,6 +162,16 @@ impl Attendance {
     fn connections(&self, seat: &str) -> impl Iterator<Item = (PathBuf, Tenant)> + use<> {
         self.connection_locks(seat)
             .map(|path| (path.clone(), load(&path.with_extension("json")).unwrap_or_default()))
+    }
+
+    /// Whether an IDE's own server holds the seat. Every send asks, so the last answer is tried first.
+    pub fn has_server(&self, seat: &str) -> bool {
+        let mut last_found = self.last_found.borrow_mut();
+        if last_found.get(seat).is_some_and(|lock| Lock::is_held(lock)) {
+            return true;
+        }
+        let found = self.connections(seat).find(|(_, tenant)| !tenant.has_token);
+        found.map(|(lock, _)| last_found.insert(seat.to_owned(), lock)).is_some()
     }
 
     /// The caller holds [`Self::lock`].
@@ -317,7 +330,7 @@ fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
 }
 
 fn save(path: &Path, facts: &impl Serialize) -> Result<()> {
-    files::replace(path, &serde_json::to_vec(facts).unwrap_or_default())
+    files::replace_lightly(path, &serde_json::to_vec(facts).unwrap_or_default())
 }
 
 fn remove(lock: &Path) {

@@ -113,7 +113,7 @@ impl Room {
         if mail.is_empty() && warnings.is_empty() && !introduce && !remind {
             return Ok(None);
         }
-        let (unread, duties) = self.due(seat)?;
+        let (unread, duties) = self.due_as_last_seen(seat);
         Ok(Some(Advice { seat: seat.to_owned(), introduce, warnings, mail, unread, duties }))
     }
 

@@ -73,3 +73,8 @@ pub fn badge(seat: &str, ide: &str) -> String {
         format!("{seat} ({ide})")
     }
 }
+
+/// A variable of the environment, if it is set to anything. An editor leaves `${env:NAME}` as it is when it is not.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty() && !value.starts_with("${"))
+}

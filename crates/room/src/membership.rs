@@ -1,7 +1,7 @@
 //! Whether a project's room is in a database, and which room it is there. The environment says so,
 //! or else the user's own settings; never a file of the project's, which agents and clones can write.
 
-use std::{env, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 use amr_secretary::{Refusal, words};
 use amr_store::{
@@ -10,7 +10,7 @@ use amr_store::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Place, Result, place::room_folder, repository};
+use crate::{Place, Result, place::room_folder, repository, variable};
 
 pub const DATABASE_VARIABLE: &str = "AMR_DATABASE_URL";
 pub const ROOM_VARIABLE: &str = "AMR_ROOM";
@@ -48,10 +48,6 @@ impl Place {
     }
 
     pub(crate) fn with_membership(self) -> Result<Self> {
-        // An editor leaves `${env:NAME}` as it is when the variable is not set.
-        let variable = |name| {
-            env::var(name).ok().filter(|value| !value.trim().is_empty() && !value.starts_with("${"))
-        };
         let saved = self.saved()?;
         let url = variable(DATABASE_VARIABLE).or(saved.as_ref().map(|it| it.database_url.clone()));
         let Some(url) = url else { return Ok(self) };

@@ -81,10 +81,12 @@ pub(crate) fn last_link(path: &Path) -> Result<Option<(u64, String)>> {
     let last = File::open(path)
         .and_then(|mut file| last_whole_line(&mut file))
         .map_err(failed("read", path))?;
-    let fields = last
-        .and_then(|(line, _)| serde_json::from_slice::<serde_json::Value>(&line).ok())
-        .unwrap_or_default();
-    Ok(fields["seq"].as_u64().zip(fields["chain"].as_str().map(str::to_owned)))
+    Ok(last.and_then(|(line, _)| link_in(&line)))
+}
+
+fn link_in(line: &[u8]) -> Option<(u64, String)> {
+    let fields: serde_json::Value = serde_json::from_slice(line).ok()?;
+    Some((fields["seq"].as_u64()?, fields["chain"].as_str()?.to_owned()))
 }
 
 /// The part of the transcript that can stay.
@@ -99,8 +101,7 @@ fn resume_point(file: &mut File, path: &Path, log: &dyn Reader) -> Result<Sound>
     let Some((line, bytes)) = last_whole_line(file).map_err(failed("read", path))? else {
         return Ok(Sound::default());
     };
-    let fields = serde_json::from_slice::<serde_json::Value>(&line).unwrap_or_default();
-    if let Some(seq) = fields["seq"].as_u64().filter(|seq| *seq > 0)
+    if let Some((seq @ 1.., _)) = link_in(&line)
         && log.after(seq - 1, 1)?.first().is_some_and(|ours| ours.json.as_bytes() == line)
     {
         return Ok(Sound { seq, bytes });

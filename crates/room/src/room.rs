@@ -187,6 +187,10 @@ impl Room {
         look(&View::new(&self.ledger, &*log, &self.attendance, &self.fleet))
     }
 
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.peek(|_| Ok(()))
+    }
+
     /// Acts on every deadline that has passed, and gives the next one.
     pub fn keep_time(&mut self) -> Result<Option<Timestamp>> {
         let clock = self.clock.clone();

@@ -157,10 +157,9 @@ impl View<'_> {
     }
 
     pub fn is_online(&self, seat: &str) -> bool {
-        let presence = |seat: &Seat| match self.is_here(seat) {
-            true => self.window(&seat.name).presence,
-            false => self.standing(seat, &Powers::default()).presence,
-        };
-        self.state.seat(seat).is_some_and(|seat| presence(seat) != Presence::Offline)
+        self.state.seat(seat).is_some_and(|seat| {
+            self.is_here(seat) && self.attendance.has_server(&seat.name)
+                || self.standing(seat, &Powers::default()).presence != Presence::Offline
+        })
     }
 }

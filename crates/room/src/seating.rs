@@ -37,7 +37,7 @@ impl Room {
     ) -> Result<&'t Tenancy> {
         if self.is_shared() {
             // This machine may have been cut off, and its seat taken meanwhile.
-            self.peek(|_| Ok(()))?;
+            self.catch_up()?;
         }
         let tenant = &client.tenant;
         let is_current = |held: &mut Tenancy| {

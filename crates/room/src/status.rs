@@ -151,9 +151,13 @@ impl Room {
 
     /// The seat's unread count and duties.
     pub fn due(&mut self, seat: &str) -> Result<(usize, Vec<Duty>)> {
-        self.peek(|view| {
-            Ok((view.state.unread(&Actor::Seat(seat.to_owned())), view.state.duties(seat)))
-        })
+        self.catch_up().map(|()| self.due_as_last_seen(seat))
+    }
+
+    /// For a caller that has only just used the room.
+    pub fn due_as_last_seen(&self, seat: &str) -> (usize, Vec<Duty>) {
+        let state = &self.ledger.state;
+        (state.unread(&Actor::Seat(seat.to_owned())), state.duties(seat))
     }
 
     pub fn meeting(&mut self, id: &str) -> Result<MeetingView> {

@@ -1,8 +1,6 @@
 //! `amr fleet`.
 
-use std::env;
-
-use amr_room::{DATABASE_VARIABLE, FleetView, Place, ROOM_VARIABLE, Result, Room};
+use amr_room::{DATABASE_VARIABLE, FleetView, Place, ROOM_VARIABLE, Result, Room, variable};
 use amr_secretary::{Refusal, words};
 use serde_json::json;
 
@@ -25,10 +23,6 @@ pub fn run(cli: &mut Invocation, command: Option<FleetCommand>) -> Result<()> {
         Some(FleetCommand::Join { url, room, machine }) => join(cli, url, room, machine),
         Some(FleetCommand::Leave) => leave(cli),
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 fn join(

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use amr_room::{Result, is_outage};
+use amr_room::{Result, Room, is_outage};
 use amr_secretary::Actor;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -106,7 +106,10 @@ impl Server {
             let pause = match self.has_news(context) {
                 Err(refusal) if has_looked && is_outage(&refusal) => TRY_AGAIN,
                 Ok(false) => wait,
-                news => return news,
+                news => {
+                    drop_after_the_answer(listener);
+                    return news;
+                }
             };
             has_looked = true;
             let left = deadline.saturating_duration_since(Instant::now()).min(pause);
@@ -161,15 +164,28 @@ impl Server {
         };
         // The call may have changed the room, so its result must get through whatever follows.
         let result = if reply.is_ok() { CallToolResult::success } else { CallToolResult::error };
+        // A call that was refused may not have looked at the room.
+        let is_seen = reply.is_ok() || room.catch_up().is_ok();
+        let due = |room: &Room| {
+            if is_seen { room.due_as_last_seen(&tenancy.seat) } else { Default::default() }
+        };
         let mut reply = reply.unwrap_or_else(|refusal| Reply::plain(refusal.to_string()));
-        if tool != "inbox" && !context.ct.is_cancelled() {
+        if tool != "inbox" && due(room).0 > 0 && !context.ct.is_cancelled() {
             let budget = BUDGET.saturating_sub(reply.bytes()).max(LEAST_LEAD);
             let urgent = room.mail_to_lead_with(&tenancy.seat, budget).unwrap_or_default();
             reply = reply.led_by(render::mail(&Actor::Seat(tenancy.seat.clone()), urgent));
         }
-        let (unread, duties) = room.due(&tenancy.seat).unwrap_or_default();
+        let (unread, duties) = due(room);
         Ok(result(vec![ContentBlock::text(reply.render(unread, &duties))]))
     }
+}
+
+/// Closing a listener takes a tenth of the time that it takes to hand mail over.
+fn drop_after_the_answer(listener: impl Send + 'static) {
+    tokio::spawn(async move {
+        tokio::time::sleep(Duration::from_millis(2)).await;
+        drop(listener);
+    });
 }
 
 impl ServerHandler for Server {

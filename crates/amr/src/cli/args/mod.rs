@@ -44,6 +44,7 @@ pub struct Global {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Connect your IDEs, start the dashboard in the background, and open it
     Up(Up),
