@@ -54,6 +54,10 @@ pub struct Dialect {
     warns_before_tool: bool,
     /// What to print when there is nothing to say.
     pub nothing: Option<Value>,
+    /// The variable that names the folder in which the IDE was started.
+    pub project_env: Option<String>,
+    /// Keys of the input that betray another IDE, which has found and run this one's hooks.
+    pub foreign_keys: Vec<String>,
 }
 
 impl Default for Dialect {
@@ -73,6 +77,8 @@ impl Default for Dialect {
             allow_own: None,
             warns_before_tool: false,
             nothing: None,
+            project_env: None,
+            foreign_keys: Vec::new(),
         }
     }
 }

@@ -103,9 +103,8 @@ fn places(
         .into_iter()
         .find_map(|at| input.pointer(at)?.as_str());
     // An agent's `cd` moves its hooks, but not its seat.
-    let launched = std::env::var_os("CLAUDE_PROJECT_DIR")
-        .filter(|_| profile.id == "claude")
-        .map(PathBuf::from);
+    let variable = profile.hooks.as_ref().and_then(|dialect| dialect.project_env.as_ref());
+    let launched = variable.and_then(std::env::var_os).map(PathBuf::from);
     let folders =
         launched.into_iter().chain([options.folder.clone()]).chain(reported.map(PathBuf::from));
     folders.filter_map(|folder| Some((Place::of(&folder).ok()?, folder)))
@@ -118,13 +117,13 @@ fn enter(
     input: &Value,
     conversation: Option<String>,
 ) -> Option<(Room, Client)> {
-    let is_cursors = input.get("cursor_version").is_some();
+    if profile.hooks.as_ref()?.foreign_keys.iter().any(|key| input.get(key).is_some()) {
+        return None;
+    }
     let (mut room, folder) =
         places.find_map(|(place, folder)| Some((Room::open(&place).ok()??, folder)))?;
     let origin = Origin::find();
-    let is_ours = !origin.is_other_than(profile)
-        && (!is_cursors || profile.id == "cursor")
-        && room.has_seat_for(&profile.id).ok()?;
+    let is_ours = !origin.is_other_than(profile) && room.has_seat_for(&profile.id).ok()?;
     is_ours.then(|| (room, origin.client(&profile.id, &folder, conversation)))
 }
 

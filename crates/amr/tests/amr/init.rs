@@ -69,7 +69,7 @@ fn print_serves_any_client_and_a_misspelt_ide_gets_the_nearest() {
     assert_has(&scratch.refused(&["init", "gemni"]), "Did you mean `gemini`?");
 }
 
-const EVERY_IDE: [&str; 15] = [
+const EVERY_IDE: [&str; 16] = [
     "codex",
     "claude",
     "gemini",
@@ -85,6 +85,7 @@ const EVERY_IDE: [&str; 15] = [
     "cline",
     "roo",
     "kilo",
+    "openclaw",
 ];
 
 /// Every file and folder of the project and the home, but for git's and the room's own.
