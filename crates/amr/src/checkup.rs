@@ -1,8 +1,8 @@
 //! Checks the room and each seat, from its IDE's settings to its route.
 
 use std::{
-    io::Write,
-    process::{Command, Stdio},
+    io::{Seek, Write},
+    process::Command,
     time::{Duration, Instant},
 };
 
@@ -156,21 +156,13 @@ fn check_settings(room: &Room) -> Result<String> {
 fn check_server(site: &Site) -> Result<String> {
     let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
     let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "server/discover", "params": { "_meta": meta } });
-    let mut command = Command::new(&site.program);
-    command
-        .arg("mcp")
-        .current_dir(&site.project)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null());
-    let answer = command.spawn().and_then(|mut server| {
-        server.stdin.take().map_or(Ok(()), |mut input| writeln!(input, "{request}"))?;
-        server.wait_with_output()
+    let input = tempfile::tempfile().and_then(|mut input| {
+        writeln!(input, "{request}").and_then(|()| input.rewind()).map(|()| input)
     });
-    match answer {
-        Ok(output) if String::from_utf8_lossy(&output.stdout).contains("\"instructions\"") => {
-            Ok("`amr mcp` answers".into())
-        }
+    let input = input.map_err(amr_room::files::failed("write in", &std::env::temp_dir()))?;
+    let mut server = Command::new(&site.program);
+    match amr_courier::output(server.arg("mcp").current_dir(&site.project).stdin(input)) {
+        Ok(answer) if answer.contains("\"instructions\"") => Ok("`amr mcp` answers".into()),
         _ => Err(Refusal::new(
             format!("{} does not answer as an MCP server.", site.program.display()),
             "Install amr again.",

@@ -127,7 +127,12 @@ type Ask = Box<dyn FnMut(&str, Value) -> Result<Value, String>>;
 
 #[cfg(unix)]
 fn connect(daemon: &Tenant) -> Result<Ask, String> {
-    use std::{os::unix::net::UnixStream, time::Duration};
+    use std::{
+        os::unix::net::UnixStream,
+        time::{Duration, Instant},
+    };
+
+    const PATIENCE: Duration = Duration::from_secs(5);
 
     fn unreachable(error: impl std::fmt::Display) -> String {
         format!("Codex's daemon cannot be reached: {error}")
@@ -138,11 +143,16 @@ fn connect(daemon: &Tenant) -> Result<Ask, String> {
         .join("app-server-control/app-server-control.sock");
     // The link leads to a path that is short enough for a socket.
     let stream = path.canonicalize().and_then(UnixStream::connect).map_err(unreachable)?;
-    stream.set_read_timeout(Some(Duration::from_secs(5))).map_err(unreachable)?;
+    stream.set_read_timeout(Some(PATIENCE)).map_err(unreachable)?;
     let (mut socket, _) = tungstenite::client("ws://localhost/", stream).map_err(unreachable)?;
     let mut exchange = move |message: Value| {
         socket.send(message.to_string().into()).map_err(unreachable)?;
+        let asked = Instant::now();
         while let Some(id) = message.get("id") {
+            // A busy window's notifications would keep the socket's own time-out from firing.
+            if asked.elapsed() > PATIENCE {
+                return Err(unreachable(format!("it gave no answer in {PATIENCE:?}")));
+            }
             let mut reply: Value =
                 serde_json::from_slice(&socket.read().map_err(unreachable)?.into_data())
                     .unwrap_or_default();
