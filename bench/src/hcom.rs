@@ -9,7 +9,7 @@ use std::{
 
 use amr_testkit::{Scratch, assert_has};
 
-use crate::samples::{Burst, mebibytes, message, time, time_program};
+use crate::samples::{mebibytes, message, time, time_program};
 
 /// Long enough for a listener to have started and gone to sleep.
 const SETTLE: Duration = Duration::from_millis(100);
@@ -38,7 +38,11 @@ impl Hcom {
     }
 
     pub fn send(&self) -> f64 {
-        time_program(&mut self.sending("ann", "@bob"), "").0
+        self.send_as("ann")
+    }
+
+    pub fn send_as(&self, name: &str) -> f64 {
+        time_program(&mut self.sending(name, "@bob"), "").0
     }
 
     fn listen(&self) -> Child {
@@ -59,10 +63,9 @@ impl Hcom {
         took
     }
 
-    pub fn nine_senders(&self) -> Burst {
-        let mut names: Vec<String> = ('a'..='i').map(|letter| format!("sen{letter}")).collect();
-        names.iter().for_each(|name| self.join(name));
-        Burst::of(&mut names, 40, |name| time_program(&mut self.sending(name, "@bob"), "").0)
+    pub fn crowd(&self, count: usize) -> Vec<String> {
+        let names = ('a'..='z').take(count).map(|letter| format!("sen{letter}"));
+        names.inspect(|name| self.join(name)).collect()
     }
 
     pub fn start(&self) -> f64 {

@@ -11,9 +11,14 @@ mod team;
 
 use std::process::ExitCode;
 
-use amr_testkit::Postgres;
+use amr_testkit::{Client, Postgres};
 
-use self::{floor::Floor, hcom::Hcom, samples::Samples, team::Team};
+use self::{
+    floor::Floor,
+    hcom::Hcom,
+    samples::{Burst, Samples},
+    team::Team,
+};
 
 const TURNS: usize = 10;
 
@@ -24,6 +29,10 @@ const PARTS: [(&str, Part); 3] = [("peers", peers), ("history", history), ("more
 
 fn main() -> ExitCode {
     let asked: Vec<String> = std::env::args().skip(1).collect();
+    if asked == ["workload"] {
+        workload();
+        return ExitCode::SUCCESS;
+    }
     if asked.iter().any(|name| PARTS.iter().all(|(part, _)| part != name)) {
         eprintln!("error: the parts are: {}", PARTS.map(|(name, _)| name).join(", "));
         return ExitCode::FAILURE;
@@ -34,6 +43,19 @@ fn main() -> ExitCode {
     let met = verdicts.iter().filter(|is_met| **is_met).count();
     println!("\n{met} of {} targets met", verdicts.len());
     ExitCode::SUCCESS
+}
+
+/// Everyday use, untimed, for `cargo xtask hot-code` to trace.
+fn workload() {
+    let mut team = Team::new();
+    Samples::of(300, || team.send());
+    Samples::of(3, || team.wake() + team.hook() + team.start() + team.status());
+    team.check_that_hooks_were_heard();
+    let mut crowd = team.crowd(3);
+    Burst::default().add(&mut crowd, 20, team::send_in_crowd);
+    crowd.into_iter().for_each(Client::close);
+    team.close();
+    meeting::bytes_read();
 }
 
 fn heading(columns: &[&str]) {
@@ -47,6 +69,10 @@ fn row(cells: &[&str], target: &str, is_met: bool) -> bool {
 
 fn ms(milliseconds: f64) -> String {
     format!("{milliseconds:.*} ms", if milliseconds < 10.0 { 2 } else { 1 })
+}
+
+fn rate(burst: &Burst) -> String {
+    format!("{:.0} a second, p99 {}", burst.per_second(), ms(burst.p99()))
 }
 
 fn peers() -> Vec<bool> {
@@ -66,12 +92,16 @@ fn peers() -> Vec<bool> {
     team.check_that_hooks_were_heard();
     let [send, their_send, commit, wake, their_wake, start, their_start, hook, empty] =
         all.map(|all| all.median());
-    let (nine, their_nine) = (team.senders(9, 400), hcom.nine_senders());
+    let (mut nine, mut their_nine) = (Burst::default(), Burst::default());
+    // Each in a new room, since hcom slows down as its room fills.
+    for _ in 0..TURNS / 2 {
+        let (team, hcom) = (Team::new(), Hcom::new());
+        nine.add(&mut team.crowd(9), 400, team::send_in_crowd);
+        their_nine.add(&mut hcom.crowd(9), 40, |name| hcom.send_as(name));
+    }
     let ((memory, cpu), their_memory) = (team.idle(), hcom.memory());
 
     heading(&["Measure", "AMR", "hcom", "Floor", "Target"]);
-    let rate =
-        |burst: &samples::Burst| format!("{:.0} a second, p99 {}", burst.per_second, ms(burst.p99));
     let idle = format!(
         "{memory:.1} MiB, {:.1} of them its own; {} of CPU in {:?}",
         team.own_memory(),
@@ -92,7 +122,7 @@ fn peers() -> Vec<bool> {
         row(
             &["Nine senders", &rate(&nine), &rate(&their_nine), ""],
             "10 times more, p99 under 25 ms",
-            nine.per_second >= their_nine.per_second * 10.0 && nine.p99 < 25.0,
+            nine.per_second() >= their_nine.per_second() * 10.0 && nine.p99() < 25.0,
         ),
         row(
             &["Start until the first answer", &ms(start), &ms(their_start), ""],
@@ -154,11 +184,7 @@ fn more() -> Vec<bool> {
     println!("| Start until the answer to a first tool call | {} |", ms(first_call));
     let crowd = team.senders(100, 30);
     drop(team);
-    println!(
-        "| 100 seats sending at once | {:.0} a second, p99 {} |",
-        crowd.per_second,
-        ms(crowd.p99)
-    );
+    println!("| 100 seats sending at once | {} |", rate(&crowd));
 
     let (postgres, scratch) = (Postgres::start(), amr_e2e::scratch());
     scratch.ok(&["fleet", "join", &postgres.verified_url()]);
@@ -173,10 +199,9 @@ fn more() -> Vec<bool> {
     let (medians, nine) =
         (medians.map(|(name, all)| format!("{name} {}", ms(all.median()))), team.senders(9, 100));
     println!(
-        "| PostgreSQL on this machine, over TLS | {}; nine senders {:.0} a second, p99 {} |",
+        "| PostgreSQL on this machine, over TLS | {}; nine senders {} |",
         medians.join(", "),
-        nine.per_second,
-        ms(nine.p99)
+        rate(&nine)
     );
 
     let meeting::Reading { once, results, calls } = meeting::bytes_read();

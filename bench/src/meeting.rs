@@ -35,6 +35,7 @@ pub fn bytes_read() -> Reading {
                     (reading.results, reading.calls) =
                         (reading.results + news.len(), reading.calls + 1);
                 }
+                client.close();
                 reading
             })
         });

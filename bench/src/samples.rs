@@ -13,9 +13,10 @@ use std::{
 pub struct Samples(Vec<f64>);
 
 /// Many senders at once.
+#[derive(Default)]
 pub struct Burst {
-    pub per_second: f64,
-    pub p99: f64,
+    sends: Samples,
+    seconds: f64,
 }
 
 impl Samples {
@@ -41,11 +42,12 @@ impl Samples {
 }
 
 impl Burst {
-    pub fn of<S: Send>(
+    pub fn add<S: Send>(
+        &mut self,
         senders: &mut [S],
         each: usize,
         send: impl Fn(&mut S) -> f64 + Sync,
-    ) -> Self {
+    ) {
         let (start, send) = (Instant::now(), &send);
         let all: Vec<f64> = thread::scope(|scope| {
             let threads = senders
@@ -57,10 +59,16 @@ impl Burst {
                 .flat_map(|thread| thread.join().unwrap().0)
                 .collect()
         });
-        Self {
-            per_second: all.len() as f64 / start.elapsed().as_secs_f64(),
-            p99: Samples(all).percentile(99),
-        }
+        self.seconds += start.elapsed().as_secs_f64();
+        self.sends.0.extend(all);
+    }
+
+    pub fn per_second(&self) -> f64 {
+        self.sends.0.len() as f64 / self.seconds
+    }
+
+    pub fn p99(&self) -> f64 {
+        self.sends.percentile(99)
     }
 }
 

@@ -17,8 +17,16 @@ pub struct Team {
     pub sender: Client,
     waiter: Client,
     /// It reads none of its mail.
-    _receiver: Client,
+    receiver: Client,
     pub scratch: Scratch,
+}
+
+fn connect(scratch: &Scratch, name: &str) -> Client {
+    Client::without_time_out(&mut scratch.amr(&["mcp"]), name, Generation::Initialize)
+}
+
+pub fn send_in_crowd(client: &mut Client) -> f64 {
+    send(client, "gemini")
 }
 
 fn send(client: &mut Client, to: &str) -> f64 {
@@ -40,16 +48,16 @@ impl Team {
     }
 
     pub fn in_project(scratch: Scratch) -> Self {
-        let mut sender = scratch.connect("codex-mcp-client");
+        let mut sender = connect(&scratch, "codex-mcp-client");
         sender.ok("status", json!({}));
         thread::sleep(SETTLE);
         let mut claude = scratch.amr(&["mcp"]);
-        let waiter = Client::start(
+        let waiter = Client::without_time_out(
             claude.env("CLAUDE_CODE_SESSION_ID", SESSION),
             "claude-code",
             Generation::Discover,
         );
-        Self { sender, waiter, _receiver: scratch.connect("gemini-cli-mcp-client"), scratch }
+        Self { sender, waiter, receiver: connect(&scratch, "gemini-cli-mcp-client"), scratch }
     }
 
     pub fn send(&mut self) -> f64 {
@@ -67,14 +75,23 @@ impl Team {
         took
     }
 
+    pub fn crowd(&self, count: usize) -> Vec<Client> {
+        (0..count).map(|_| connect(&self.scratch, "sender")).collect()
+    }
+
     pub fn senders(&self, count: usize, each: usize) -> Burst {
-        let mut senders: Vec<Client> = (0..count).map(|_| self.scratch.connect("sender")).collect();
-        Burst::of(&mut senders, each, |sender| send(sender, "gemini"))
+        let mut burst = Burst::default();
+        burst.add(&mut self.crowd(count), each, send_in_crowd);
+        burst
+    }
+
+    pub fn close(self) {
+        [self.waiter, self.receiver, self.sender].into_iter().for_each(Client::close);
     }
 
     /// To the answer of `initialize`, by when it has its seat.
     pub fn start(&self) -> f64 {
-        let (took, mut client) = time(|| self.scratch.connect("opencode"));
+        let (took, mut client) = time(|| connect(&self.scratch, "opencode"));
         assert_has(&client.ok("status", json!({})), "You are opencode.");
         client.close();
         took
@@ -82,7 +99,7 @@ impl Team {
 
     pub fn start_and_call(&self) -> f64 {
         let (took, (client, _)) = time(|| {
-            let mut client = self.scratch.connect("opencode");
+            let mut client = connect(&self.scratch, "opencode");
             let status = client.ok("status", json!({}));
             (client, status)
         });

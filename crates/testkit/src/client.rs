@@ -1,7 +1,7 @@
 use std::{
     io::{BufRead, BufReader, Write},
     process::{Child, ChildStdin, Command, Stdio},
-    sync::mpsc::{self, Receiver},
+    sync::mpsc,
 };
 
 use serde_json::{Value, json};
@@ -24,9 +24,11 @@ pub struct Client {
     /// Sent as `_meta` with every later request.
     pub meta: Value,
     input: Option<ChildStdin>,
-    output: Receiver<String>,
+    output: Output,
     last_id: u64,
 }
+
+type Output = Box<dyn Iterator<Item = String> + Send>;
 
 #[derive(Debug)]
 pub struct ToolResult {
@@ -47,12 +49,27 @@ impl ToolResult {
 
 impl Client {
     pub fn start(command: &mut Command, name: &str, generation: Generation) -> Self {
+        Self::reading(command, name, generation, |mut lines| {
+            let (sender, receiver) = mpsc::channel();
+            std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
+            Box::new(std::iter::from_fn(move || receiver.recv_timeout(PATIENCE).ok()))
+        })
+    }
+
+    /// For taking times: no thread stands between it and the server, so it would wait for ever.
+    pub fn without_time_out(command: &mut Command, name: &str, generation: Generation) -> Self {
+        Self::reading(command, name, generation, |lines| lines)
+    }
+
+    fn reading(
+        command: &mut Command,
+        name: &str,
+        generation: Generation,
+        through: fn(Output) -> Output,
+    ) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (sender, output) = mpsc::channel();
         let lines = BufReader::new(server.stdout.take().unwrap()).lines();
-        std::thread::spawn(move || {
-            lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
+        let output = through(Box::new(lines.map_while(Result::ok)));
         let input = server.stdin.take();
         let mut client =
             Self { server, greeting: Value::Null, meta: json!({}), input, output, last_id: 0 };
@@ -93,7 +110,7 @@ impl Client {
     #[track_caller]
     fn receive(&mut self, id: u64) -> Value {
         loop {
-            let line = self.output.recv_timeout(PATIENCE).expect("the server answers");
+            let line = self.output.next().expect("the server answers");
             let mut message: Value =
                 serde_json::from_str(&line).expect("stdout carries only the protocol");
             if message["id"] == id {
