@@ -7,20 +7,31 @@ use anyhow::Result;
 use crate::{cargo, e2e, install, target, workspace};
 
 pub fn run(parts: &[String]) -> Result<()> {
-    e2e::require_namespaces()?;
     install::system_programs(&[("openssl", "openssl")])?;
-    for (package, profile) in [("amr", "release"), ("amr-bench", "driver")] {
-        let build = ["build", "--locked", "--profile", profile, "--package", package];
-        crate::run(Command::new(cargo()).args(build).current_dir(workspace()))?;
-    }
-    let mut bench = e2e::isolated(target().join("driver/amr-bench"));
-    bench
-        .args(parts)
-        .env("AMR_E2E_AMR", target().join("release/amr"))
-        .env("AMR_E2E_POSTGRES", install::postgres()?)
-        .env("AMR_BENCH_HCOM", install::python_packages("bench")?.with_file_name("hcom"));
+    let mut bench = driver()?;
+    build("amr", "release")?;
+    crate::run(
+        bench
+            .args(parts)
+            .env("AMR_E2E_AMR", target().join("release/amr"))
+            .env("AMR_E2E_POSTGRES", install::postgres()?)
+            .env("AMR_BENCH_HCOM", install::python_packages("bench")?.with_file_name("hcom")),
+    )
+}
+
+/// The benchmark's own program, ready to run.
+pub fn driver() -> Result<Command> {
+    e2e::require_namespaces()?;
+    build("amr-bench", "driver")?;
     // On the checkout's disk: a temporary folder may be in memory, where a sync costs nothing.
     let scratch = target().join("tmp");
     std::fs::create_dir_all(&scratch)?;
-    crate::run(bench.env("TMPDIR", scratch))
+    let mut driver = e2e::isolated(target().join("driver/amr-bench"));
+    driver.env("TMPDIR", scratch);
+    Ok(driver)
+}
+
+fn build(package: &str, profile: &str) -> Result<()> {
+    let build = ["build", "--locked", "--profile", profile, "--package", package];
+    crate::run(Command::new(cargo()).args(build).current_dir(workspace()))
 }

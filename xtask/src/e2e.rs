@@ -154,7 +154,10 @@ impl Count {
 
 /// Passes the runner's output on, and reads its own count from it.
 pub fn count_tests(mut runner: Command) -> Result<Count> {
-    let mut runner = runner.stdout(Stdio::piped()).spawn().context("cannot start unshare")?;
+    let mut runner = crate::as_from_a_shell(&mut runner)
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot start unshare")?;
     let mut count = Count::default();
     for line in BufReader::new(runner.stdout.take().context("no output")?).lines() {
         let line = line?;

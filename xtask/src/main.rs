@@ -3,6 +3,7 @@
 mod bench;
 mod dist;
 mod e2e;
+mod hot_code;
 mod install;
 mod lint;
 mod ports;
@@ -36,8 +37,9 @@ fn do_chore() -> Result<()> {
         Some((chore, [])) if chore == "lint-ports" => ports::lint(),
         Some((chore, [])) if chore == "screenshot" => e2e::screenshot(),
         Some((chore, [])) if chore == "weights" => weights::learn(),
+        Some((chore, [])) if chore == "hot-code" => hot_code::list(),
         _ => bail!(
-            "usage: cargo xtask lint-js | lint-ports | lint-workflows | dist | ship | wine | screenshot | weights | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | lint-ports | lint-workflows | dist | ship | wine | screenshot | weights | hot-code | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }
@@ -55,10 +57,20 @@ fn target() -> PathBuf {
     workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
+/// Cargo describes this crate to it in variables that `ring` watches, so a cargo that inherited
+/// them would build half the workspace anew.
+fn as_from_a_shell(command: &mut Command) -> &mut Command {
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    names
+        .filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+        .fold(command, Command::env_remove)
+}
+
 fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
-    let status =
-        command.status().with_context(|| format!("cannot start {program}; is it installed?"))?;
+    let status = as_from_a_shell(command)
+        .status()
+        .with_context(|| format!("cannot start {program}; is it installed?"))?;
     ensure!(status.success(), "{program} failed ({status})");
     Ok(())
 }

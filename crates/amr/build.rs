@@ -1,0 +1,58 @@
+//! Has the linker put the functions of `hot-code.txt` side by side, in a release for Linux.
+//!
+//! Linux maps a program in runs of 64 KiB or more. Scattered, the sixth of the code that a hook or
+//! a server runs would bring in nearly all of it, at a cost in time and memory.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+fn main() {
+    println!("cargo::rerun-if-changed=hot-code.txt");
+    if variable("PROFILE") != "release" || variable("CARGO_CFG_TARGET_OS") != "linux" {
+        return;
+    }
+    let out = PathBuf::from(variable("OUT_DIR"));
+    let script = out.join("hot-code.ld");
+    let list = fs::read_to_string("hot-code.txt").expect("it is part of the crate");
+    fs::write(&script, linker_script(&list)).expect("cargo's folder can be written to");
+    let argument = format!("-T{}", script.display());
+    if linker_takes(&argument, &out) {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    } else {
+        println!("cargo::warning=this linker cannot order code, so amr will take more memory");
+    }
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+/// Each paragraph of the list stays together.
+fn linker_script(list: &str) -> String {
+    let mut script = String::from("SECTIONS { .text.hot : {\n");
+    for paragraph in list.replace('\r', "").split("\n\n") {
+        let names = paragraph.lines().filter(|line| !line.starts_with('#'));
+        let sections: String =
+            names.map(|name| format!(".text.{name} .text.unlikely.{name}\n")).collect();
+        if !sections.is_empty() {
+            script += &format!("*({sections})\n");
+        }
+    }
+    script + "} } INSERT BEFORE .text;\n"
+}
+
+/// LLD and GNU ld do; gold and mold do not.
+fn linker_takes(argument: &str, out: &Path) -> bool {
+    let (source, flags) = (out.join("probe.rs"), variable("CARGO_ENCODED_RUSTFLAGS"));
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.arg(&source).arg("--out-dir").arg(out).args(["--target", &variable("TARGET")]);
+    rustc.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.arg(format!("-Clink-arg={argument}"));
+    fs::write(source, "fn main() {}")
+        .and_then(|()| rustc.output())
+        .is_ok_and(|ran| ran.status.success())
+}
