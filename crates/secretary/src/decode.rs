@@ -5,7 +5,9 @@ use std::fmt;
 
 use serde::{
     Deserialize, Deserializer,
-    de::{Error, MapAccess, Visitor, value::MapAccessDeserializer},
+    de::{
+        DeserializeSeed, Error, IntoDeserializer, MapAccess, Visitor, value::MapAccessDeserializer,
+    },
 };
 
 use crate::{Event, Message, Record};
@@ -42,7 +44,7 @@ impl<'de> Visitor<'de> for MailVisitor {
         if field::<_, &str>(&mut map, "type")? != "message_sent" {
             return Err(Error::custom("no message"));
         }
-        let message = Message::deserialize(MapAccessDeserializer::new(map))?;
+        let message = Message::deserialize(MapAccessDeserializer::new(Rest(map)))?;
         Ok(Mail(Record { seq, at, by, event: Event::MessageSent(message) }))
     }
 }
@@ -54,6 +56,28 @@ fn field<'de, A: MapAccess<'de>, T: Deserialize<'de>>(
     match map.next_key::<&str>()? {
         Some(key) if key == name => map.next_value(),
         _ => Err(Error::missing_field(name)),
+    }
+}
+
+/// The fields after the first four. The chain's hash takes the last of two that have one name,
+/// so a repeat that went unseen would be an edit that verifies.
+struct Rest<A>(A);
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Rest<A> {
+    type Error = A::Error;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, A::Error> {
+        match self.0.next_key::<&str>()? {
+            Some("seq" | "at" | "by" | "type") => Err(Error::custom("a repeated field")),
+            key => key.map(|key| seed.deserialize(key.into_deserializer())).transpose(),
+        }
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
+        self.0.next_value_seed(seed)
     }
 }
 
@@ -80,7 +104,17 @@ mod tests {
             (format!(r#"{{{HEAD},"type":"message_sent"}}"#), false),
             (format!("{{{HEAD},{MAIL}}} more"), false),
         ];
-        for (line, is_an_event) in lines {
+        let repeats = [
+            r#""seq":8"#,
+            r#""at":"2026-02-02T03:04:05Z""#,
+            r#""by":"director""#,
+            r#""\u0062y":"director""#,
+            r#""type":"message_sent""#,
+            r#""body":"b""#,
+            r#""asks":false"#,
+        ];
+        let repeats = repeats.map(|field| (format!("{{{HEAD},{MAIL},{field}}}"), false));
+        for (line, is_an_event) in lines.into_iter().chain(repeats) {
             let derived = serde_json::from_str::<Record>(&line).ok();
             assert_eq!(derived.is_some(), is_an_event, "{line}");
             assert_eq!(Record::from_json(&line).ok(), derived, "{line}");

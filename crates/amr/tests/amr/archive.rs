@@ -44,6 +44,14 @@ fn export_and_import_move_a_room_whole() {
     assert_has(&to.refused(&["import", "log.jsonl"]), "history of its own");
 }
 
+/// Its hashes still match, since they take the last of two fields with one name.
+fn with_two_senders(log: &str) -> String {
+    let line = log.lines().find(|line| line.contains("message_sent")).unwrap();
+    let by = format!("\"by\":{}", serde_json::from_str::<serde_json::Value>(line).unwrap()["by"]);
+    let open = line.strip_suffix('}').unwrap().replacen(&by, "\"by\":\"outside:x\"", 1);
+    log.replace(line, &format!("{open},{by}}}"))
+}
+
 #[test]
 fn verify_finds_an_edited_removed_reordered_or_cut_log_and_import_takes_none_of_it() {
     let log = busy_room().ok(&["export"]);
@@ -52,6 +60,7 @@ fn verify_finds_an_edited_removed_reordered_or_cut_log_and_import_takes_none_of_
     let to = scratch();
     for (damaged, words) in [
         (log.replace("A sealed draft.", "Another draft."), "it was edited"),
+        (with_two_senders(&log), "duplicate field `by`"),
         ([&lines[..1], &lines[2..]].concat().join("\n"), "breaks at event 2"),
         ([&[lines[1], lines[0]], &lines[2..]].concat().join("\n"), "breaks at event 1"),
         (lines[..=convened].join("\n"), "cut short"),
