@@ -72,6 +72,11 @@ fn a_stored_room_of_format_1_opens_whole_and_goes_on() {
         room.ok(&["meeting", "resume", "m2"]);
         submit(&mut claude, "draft", "Mine.");
         assert_has(&claude.ok("read", json!({})), "A sealed draft.");
+        room.ok(&["note", "Sharding is settled."]);
+        let (found, earlier) =
+            (&room.json(&["search", "sharding"])["hits"], &reports["search sharding"]["hits"]);
+        assert_has(&found[0].to_string(), "is settled");
+        assert_eq!(found.as_array().unwrap()[1..], earlier.as_array().unwrap()[..]);
         room.ok(&["verify"]);
     }
 }

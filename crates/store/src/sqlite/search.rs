@@ -7,39 +7,40 @@ use crate::{signed, words::spaced};
 
 pub const INDEX: &str = "CREATE VIRTUAL TABLE words USING fts5 (
     text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2');";
-/// A room has it from its first text on.
+/// Not every room of format 1 has it yet.
 const BACKLOG: &str =
     "CREATE TABLE IF NOT EXISTS backlog (seq INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT";
 const INSERT: &str = "INSERT INTO words (rowid, text) VALUES (?, ?)";
 
 /// These two bound the backlog, which every search must index for itself.
-const EMPTIED_EVERY: u64 = 32;
-const LONGEST_WAITING: usize = 2_000;
+const LONGEST_WAIT_IN_LINES: u64 = 32;
+const LONGEST_WAITING_TEXT: usize = 2_000;
 
 pub fn add(database: &Connection, seq: u64, text: &str) -> Result<()> {
-    if text.len() > LONGEST_WAITING {
+    database.prepare_cached(BACKLOG)?.execute([])?;
+    if text.len() > LONGEST_WAITING_TEXT {
         database.prepare_cached(INSERT)?.execute((seq, spaced(text)))?;
     } else if !text.is_empty() {
-        database.prepare_cached(BACKLOG)?.execute([])?;
         database
             .prepare_cached("INSERT INTO backlog VALUES (?, ?)")?
             .execute((seq, spaced(text)))?;
     }
-    if seq.is_multiple_of(EMPTIED_EVERY) && index_backlog(database, database)? > 0 {
+    let mut overdue = database.prepare_cached("SELECT 1 FROM backlog WHERE seq <= ?")?;
+    if overdue.exists([seq.saturating_sub(LONGEST_WAIT_IN_LINES)])? {
+        index_backlog(database, database)?;
         database.prepare_cached("DELETE FROM backlog")?.execute([])?;
     }
     Ok(())
 }
 
-/// Gives the number of texts.
-fn index_backlog(from: &Connection, into: &Connection) -> Result<usize> {
+fn index_backlog(from: &Connection, into: &Connection) -> Result<()> {
     if !from.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = 'backlog'")?.exists([])? {
-        return Ok(0);
+        return Ok(());
     }
     let mut backlog = from.prepare_cached("SELECT seq, text FROM backlog ORDER BY seq")?;
-    let texts = backlog.query_map([], |row| <(u64, String)>::try_from(row))?;
+    let mut texts = backlog.query_map([], |row| <(u64, String)>::try_from(row))?;
     let mut insert = into.prepare_cached(INSERT)?;
-    texts.map(|text| insert.execute(text?)).sum()
+    texts.try_for_each(|text| insert.execute(text?).map(drop))
 }
 
 /// Newest first.
@@ -73,15 +74,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_backlog_stays_short_whether_or_not_the_line_that_empties_it_has_text() {
+    fn the_backlog_holds_only_short_texts_of_the_last_lines() {
         let database = Connection::open_in_memory().unwrap();
         database.execute_batch(INDEX).unwrap();
-        let long = "word ".repeat(LONGEST_WAITING);
-        for seq in 1..=200 {
-            add(&database, seq, ["", "word", &long][seq as usize % 3]).unwrap();
+        let long = "word ".repeat(LONGEST_WAITING_TEXT);
+        let waiting = || -> Vec<u64> {
+            let mut seqs = database.prepare("SELECT seq FROM backlog").unwrap();
+            seqs.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+        };
+        // The lines in between are another writer's.
+        for (seq, text, expected) in [
+            (1, "word", &[1][..]),
+            (2, &long, &[1]),
+            (32, "word", &[1, 32]),
+            (33, "", &[]),
+            (40, "word", &[40]),
+            (101, "word", &[]),
+        ] {
+            add(&database, seq, text).unwrap();
+            assert_eq!(waiting(), expected, "at {seq}");
         }
-        let mut waiting = database.prepare("SELECT seq FROM backlog").unwrap();
-        let waiting: Result<Vec<u64>> = waiting.query_map([], |row| row.get(0)).unwrap().collect();
-        assert_eq!(waiting.unwrap(), [193, 196, 199]);
+        assert_eq!(find(&database, "word", u64::MAX, 9).unwrap(), [101, 40, 32, 2, 1]);
     }
 }
