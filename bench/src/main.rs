@@ -77,6 +77,8 @@ fn rate(burst: &Burst) -> String {
 
 fn peers() -> Vec<bool> {
     let (mut team, hcom, floor) = (Team::new(), Hcom::new(), Floor::new());
+    // Newcomers have rooms of their own, so that the others do not fill with seats.
+    let (lobby, their_lobby) = (Team::new(), Hcom::new());
     let mut all: [Samples; 9] = Default::default();
     for _ in 0..TURNS {
         all[0].add(100, || team.send());
@@ -84,8 +86,8 @@ fn peers() -> Vec<bool> {
         all[2].add(100, || floor.commit());
         all[3].add(5, || team.wake());
         all[4].add(5, || hcom.wake());
-        all[5].add(5, || team.start());
-        all[6].add(3, || hcom.start());
+        all[5].add(3, || lobby.start());
+        all[6].add(3, || their_lobby.start());
         all[7].add(30, || team.hook());
         all[8].add(30, || floor.start());
     }
@@ -99,6 +101,8 @@ fn peers() -> Vec<bool> {
         nine.add(&mut team.crowd(9), 400, team::send_in_crowd);
         their_nine.add(&mut hcom.crowd(9), 40, |name| hcom.send_as(name));
     }
+    // So that the server has been courier to a crowd.
+    team.senders(9, 400);
     let ((memory, cpu), their_memory) = (team.idle(), hcom.memory());
 
     heading(&["Measure", "AMR", "hcom", "Floor", "Target"]);

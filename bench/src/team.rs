@@ -49,6 +49,7 @@ impl Team {
 
     pub fn in_project(scratch: Scratch) -> Self {
         let mut sender = connect(&scratch, "codex-mcp-client");
+        sender.request("tools/list", json!({}));
         sender.ok("status", json!({}));
         thread::sleep(SETTLE);
         let mut claude = scratch.amr(&["mcp"]);
@@ -89,10 +90,11 @@ impl Team {
         [self.waiter, self.receiver, self.sender].into_iter().for_each(Client::close);
     }
 
-    /// To the answer of `initialize`, by when it has its seat.
+    /// To the answer of `initialize`, by when it has a new seat, on disk.
     pub fn start(&self) -> f64 {
-        let (took, mut client) = time(|| connect(&self.scratch, "opencode"));
-        assert_has(&client.ok("status", json!({})), "You are opencode.");
+        let name = format!("agent{}", fastrand::u32(..));
+        let (took, mut client) = time(|| connect(&self.scratch, &name));
+        assert_has(&client.ok("status", json!({})), &format!("You are {name}."));
         client.close();
         took
     }
