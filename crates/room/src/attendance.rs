@@ -198,7 +198,10 @@ impl Attendance {
 
     /// Keeps what the seat's routes need for when it has no connection.
     pub fn remember(&self, seat: &str, tenant: &Tenant) -> Result<()> {
-        save(&self.file(seat, "last.json"), tenant)
+        files::replace(
+            &self.file(seat, "last.json"),
+            &serde_json::to_vec(tenant).unwrap_or_default(),
+        )
     }
 
     /// When a connection last entered the seat, or left it of its own accord.
@@ -329,6 +332,7 @@ fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
+/// For what is of no use after the machine restarts.
 fn save(path: &Path, facts: &impl Serialize) -> Result<()> {
     files::replace_lightly(path, &serde_json::to_vec(facts).unwrap_or_default())
 }

@@ -91,7 +91,7 @@ pub fn unkept(outage: Refusal) -> Refusal {
 impl Doubt {
     pub fn new(request: Request, after: &Ledger, receipt: &Receipt) -> Self {
         let (seq, chain) = (after.state.seq, after.chain.clone());
-        let Receipt { id, remarks } = receipt.clone();
+        let Receipt { id, remarks, .. } = receipt.clone();
         Self { request, at: Timestamp::now(), seq, chain, id, remarks }
     }
 
@@ -112,7 +112,7 @@ impl Doubt {
     }
 
     pub fn receipt(&self) -> Receipt {
-        Receipt { id: self.id.clone(), remarks: self.remarks.clone() }
+        Receipt { id: self.id.clone(), remarks: self.remarks.clone(), message: None }
             .remark("Your earlier try had gone through, so nothing was done twice.")
     }
 

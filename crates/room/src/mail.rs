@@ -84,8 +84,13 @@ impl Outgoing {
 impl Room {
     pub fn send(&mut self, by: &Actor, outgoing: Outgoing) -> Result<Sent> {
         let detectors = self.settings().teamwork;
-        let perusal = by.seat().map(|_| self.peek(|view| view.peruse(by, &outgoing, &detectors)));
-        let perusal = perusal.transpose()?.unwrap_or_default();
+        // What can be done before the writer's turn is, since others wait for that.
+        let (perusal, offline) = self.peek(|view| {
+            let recipients = view.recipients(by, &outgoing)?;
+            let perusal =
+                by.seat().map(|_| view.peruse(by, &outgoing.body, &recipients, &detectors));
+            Ok((perusal.transpose()?.unwrap_or_default(), view.offline_among(recipients)))
+        })?;
         let Outgoing { to, body, priority, reply_to, key } = outgoing;
         let (receipt, earlier) = self.act(by, |view| {
             if let Some(earlier) = view.sent_with_key(by, key.as_deref(), &to, &body)? {
@@ -97,24 +102,19 @@ impl Room {
                 None,
             ))
         })?;
-        let sent = self.sent(by, earlier.as_ref().unwrap_or(&receipt.id), earlier.is_some())?;
-        Ok(Sent { remarks: receipt.remarks, ..sent })
+        match earlier {
+            Some(id) => Ok(Sent { repeated: true, ..self.sent(by, Receipt::new(id), offline)? }),
+            None => self.sent(by, receipt, offline),
+        }
     }
 
-    fn sent(&mut self, by: &Actor, id: &str, repeated: bool) -> Result<Sent> {
-        self.peek(|view| {
-            let (_, message) = view.message(by, id)?;
-            let is_offline = |to: &&Actor| to.seat().is_some_and(|seat| !view.is_online(seat));
-            let offline = message.recipients.iter().filter(is_offline).cloned().collect();
-            Ok(Sent {
-                id: message.id,
-                to: message.recipients,
-                offline,
-                repeated,
-                held: message.held,
-                remarks: Vec::new(),
-            })
-        })
+    fn sent(&mut self, by: &Actor, receipt: Receipt, mut offline: Vec<Actor>) -> Result<Sent> {
+        let Message { id, recipients, held, .. } = match receipt.message {
+            Some(message) => *message,
+            None => self.peek(|view| view.message(by, &receipt.id))?.1,
+        };
+        offline.retain(|actor| recipients.contains(actor));
+        Ok(Sent { id, to: recipients, offline, repeated: false, held, remarks: receipt.remarks })
     }
 
     /// Whether mail to this address would reach anyone. The outer error is the room's own.
@@ -135,7 +135,7 @@ impl Room {
     /// Answers an open question. The number of one of its options stands for that option.
     pub fn answer(&mut self, by: &Actor, id: &str, text: &str) -> Result<Sent> {
         by.require_director("answer a question")?;
-        let (receipt, ()) = self.act(by, |view| {
+        let (receipt, offline) = self.act(by, |view| {
             let open = &view.state.questions;
             let Some(question) =
                 open.iter().find(|question| Some(question.seq) == seq_in(id, &["q"]))
@@ -160,9 +160,10 @@ impl Room {
                 key: None,
                 perusal: Perusal::default(),
             };
-            Ok((Command::Send(letter, Default::default()), ()))
+            let offline = view.offline_among(vec![Actor::Seat(question.seat.clone())]);
+            Ok((Command::Send(letter, Default::default()), offline))
         })?;
-        self.sent(by, &receipt.id, false)
+        self.sent(by, receipt, offline)
     }
 
     pub fn note(&mut self, by: &Actor, body: String) -> Result<Receipt> {
@@ -266,18 +267,33 @@ impl View<'_> {
         ))
     }
 
-    fn peruse(&self, by: &Actor, outgoing: &Outgoing, detectors: &Detectors) -> Result<Perusal> {
+    /// None for a wrong address, which the secretary will explain.
+    fn recipients(&self, by: &Actor, outgoing: &Outgoing) -> Result<Vec<Actor>> {
         let answered = outgoing.reply_to.as_ref().filter(|_| outgoing.to.trim().is_empty());
         let sender = answered.map(|id| self.original(by, id)).transpose()?.map(|it| it.from);
         let to = sender.as_ref().map_or(&*outgoing.to, Actor::name);
-        let recipients = self.state.address(by, to).unwrap_or_default().1;
+        Ok(self.state.address(by, to).unwrap_or_default().1)
+    }
+
+    fn offline_among(&self, mut actors: Vec<Actor>) -> Vec<Actor> {
+        actors.retain(|actor| actor.seat().is_some_and(|seat| !self.is_online(seat)));
+        actors
+    }
+
+    fn peruse(
+        &self,
+        by: &Actor,
+        body: &str,
+        recipients: &[Actor],
+        detectors: &Detectors,
+    ) -> Result<Perusal> {
         let mut said_lately = Vec::new();
-        for seq in self.state.conduct.said_lately(by, &recipients) {
+        for seq in self.state.conduct.said_lately(by, recipients) {
             said_lately.extend(
                 self.record(*seq)?.map(|record| (record.by.clone(), index::text_of(&record))),
             );
         }
-        Ok(self.state.peruse(by, &outgoing.body, &said_lately, detectors))
+        Ok(self.state.peruse(by, body, &said_lately, detectors))
     }
 
     fn original(&self, by: &Actor, id: &str) -> Result<Original> {

@@ -240,11 +240,13 @@ pub struct Receipt {
     pub id: String,
     /// Things that the caller should know, a sentence each.
     pub remarks: Vec<String>,
+    /// Of a send, the message as it is stored.
+    pub message: Option<Box<crate::Message>>,
 }
 
 impl Receipt {
     pub fn new(id: impl Into<String>) -> Self {
-        Self { id: id.into(), remarks: Vec::new() }
+        Self { id: id.into(), ..Self::default() }
     }
 
     pub fn remark(mut self, remark: impl Into<String>) -> Self {

@@ -105,7 +105,7 @@ fn a_write_whose_answer_was_lost_is_done_once() {
     line.mend();
     assert_eq!(bodies(&scratch), ["Asked after, and found."]);
 
-    for at in [Break::BeforeCommit, Break::BeforeAnswer, Break::AfterAnswer] {
+    for at in [Break::BeforeCommit, Break::BeforeAnswer] {
         let body = format!("The line broke {at:?}.");
         line.break_next(at, true);
         assert_has(&agent.refused("send", letter("director", &body)), "will not be done twice");
@@ -114,6 +114,11 @@ fn a_write_whose_answer_was_lost_is_done_once() {
         assert_eq!(again.contains("earlier try had gone through"), at != Break::BeforeCommit);
         assert_eq!(bodies(&scratch).iter().filter(|sent| **sent == body).count(), 1, "{at:?}");
     }
+
+    line.break_next(Break::AfterAnswer, true);
+    assert_has(&agent.ok("send", letter("director", "Answered just in time.")), "Sent");
+    line.mend();
+    assert_eq!(bodies(&scratch).iter().filter(|sent| sent.contains("just in time")).count(), 1);
 
     // The command line's next try is another process.
     for (at, command) in

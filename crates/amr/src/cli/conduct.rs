@@ -52,7 +52,7 @@ pub fn scorecard(cli: &mut Invocation) -> Result<()> {
 
 pub fn mute(cli: &mut Invocation, seat: &str, period: Option<Period>) -> Result<()> {
     let (room, me) = cli.open()?;
-    let Receipt { id, remarks } = room.mute(&me, seat, period)?;
+    let Receipt { id, remarks, .. } = room.mute(&me, seat, period)?;
     cli.report(&json!({ "seat": id, "for": period }), |_| say(remarks.join(" ")))
 }
 

@@ -164,8 +164,8 @@ impl Server {
         };
         // The call may have changed the room, so its result must get through whatever follows.
         let result = if reply.is_ok() { CallToolResult::success } else { CallToolResult::error };
-        // A call that was refused may not have looked at the room.
-        let is_seen = reply.is_ok() || room.catch_up().is_ok();
+        // A refused call may not have looked at the room, and `inbox` may not know what it has marked.
+        let is_seen = reply.is_ok() && tool != "inbox" || room.catch_up().is_ok();
         let due = |room: &Room| {
             if is_seen { room.due_as_last_seen(&tenancy.seat) } else { Default::default() }
         };

@@ -67,6 +67,19 @@ fn fire(scratch: &Scratch, arguments: &[&str], input: &Value) -> Value {
 }
 
 #[test]
+fn a_hook_finds_its_room_after_the_agent_has_left_the_project() {
+    let scratch = scratch();
+    let window = Window::open(&scratch, "one");
+    window.context("UserPromptSubmit");
+    scratch.ok(&["send", "claude", "Come back."]);
+    let input = json!({ "hook_event_name": "PostToolUse", "session_id": "one" }).to_string();
+    let mut hook = scratch.amr(&["hook", "claude"]);
+    let printed = |hook: &mut _| Outcome::with_input(hook, input.as_bytes()).success();
+    assert_eq!(printed(hook.current_dir(&scratch.home)), "");
+    assert_has(&printed(hook.env("CLAUDE_PROJECT_DIR", &scratch.project)), "Come back.");
+}
+
+#[test]
 fn normal_mail_appears_once_at_the_next_tool_boundary_and_stays_unread() {
     let scratch = scratch();
     let mut window = Window::open(&scratch, "one");

@@ -88,6 +88,7 @@ fn a_misspelt_recipient_is_refused_with_the_nearest_name() {
 #[test]
 fn mail_for_a_seat_that_has_left_is_kept() {
     let (scratch, mut codex, claude) = pair();
+    assert_lacks(&codex.ok("send", json!({ "to": "claude", "body": "for now" })), "offline");
     drop(claude);
     assert_has(
         &codex.ok("send", json!({ "to": "claude", "body": "for later" })),

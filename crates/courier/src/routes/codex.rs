@@ -172,3 +172,30 @@ fn connect(daemon: &Tenant) -> Result<Ask, String> {
 fn connect(_: &Tenant) -> Result<Ask, String> {
     Err("on this system a Codex window can be woken only after its first prompt".to_owned())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::{fs, os::unix::net::UnixListener, thread, time::Duration};
+
+    use super::*;
+
+    #[test]
+    fn a_daemon_that_talks_but_never_answers_is_given_up_on() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join(".codex/app-server-control");
+        fs::create_dir_all(&folder).unwrap();
+        let listener = UnixListener::bind(home.path().join("s")).unwrap();
+        let link = folder.join("app-server-control.sock");
+        std::os::unix::fs::symlink(home.path().join("s"), link).unwrap();
+        thread::spawn(move || {
+            let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
+            for _ in 0..600 {
+                let _ = socket.send(r#"{"method":"item/agentMessage/delta"}"#.into());
+                thread::sleep(Duration::from_millis(100));
+            }
+        });
+        let variables = [("HOME".to_owned(), home.path().display().to_string())].into();
+        let fault = connect(&Tenant { variables, ..Tenant::default() }).err().unwrap();
+        amr_testkit::assert_has(&fault, "no answer in 5s");
+    }
+}

@@ -45,7 +45,7 @@ impl Desk {
         let remarks = check_cast(&meeting, 0)?;
         self.record(by, record.event);
         self.start_phase(&mut meeting, 0, Vec::new(), "");
-        Ok(Receipt { id, remarks })
+        Ok(Receipt { id, remarks, message: None })
     }
 
     fn first_cast(

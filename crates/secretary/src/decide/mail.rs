@@ -58,7 +58,8 @@ impl Desk {
             return Ok(Receipt::new(id)
                 .remark("It leaves the room, and is posted where that was written."));
         }
-        Ok(Receipt { id, remarks: self.review_mail(by, &message, detectors) })
+        let remarks = self.review_mail(by, &message, detectors);
+        Ok(Receipt { id, remarks, message: Some(message.into()) })
     }
 
     /// Word of something that `by` did, for whichever of `those` is not `by` and takes mail.

@@ -26,8 +26,9 @@ pub fn of(text: &str) -> Vec<String> {
     let mut places = letters.iter().enumerate();
     while let Some((place, &c)) = places.next() {
         // Most text is plain words, which need none of the care below.
-        let plain = letters[place..].iter().take_while(|c| c.is_ascii_lowercase()).count();
-        if plain > 1 && !is_in_word {
+        let plain =
+            letters[place..].iter().take_while(|c| !is_in_word && c.is_ascii_lowercase()).count();
+        if plain > 1 {
             tokens.push(letters[place..place + plain].iter().collect());
             places.nth(plain - 2);
             is_in_word = true;

@@ -245,7 +245,7 @@ fn judge(
     outcome(room, Receipt { id: meeting, ..receipt })
 }
 
-fn outcome(room: &mut Room, Receipt { id, remarks }: Receipt) -> Result<MeetingOutcome> {
+fn outcome(room: &mut Room, Receipt { id, remarks, .. }: Receipt) -> Result<MeetingOutcome> {
     Ok(MeetingOutcome { meeting: room.meeting(&id)?, remarks })
 }
 

@@ -96,10 +96,10 @@ pub fn add(api: &mut Table, dashboard: Shared) {
 }
 
 fn chore(room: &mut Room, chore: Chore) -> Result<TaskOutcome> {
-    let Receipt { id, remarks } = room.chore(DIRECTOR, chore, &room.place().project.clone())?;
+    let Receipt { id, remarks, .. } = room.chore(DIRECTOR, chore, &room.place().project.clone())?;
     Ok(TaskOutcome { task: room.task(DIRECTOR, &id)?, remarks })
 }
 
-fn done(Receipt { id, remarks }: Receipt) -> Done {
+fn done(Receipt { id, remarks, .. }: Receipt) -> Done {
     Done { id, remarks }
 }
