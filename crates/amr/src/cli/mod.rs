@@ -43,23 +43,12 @@ use self::{
 use crate::{demo, hook, mcp};
 
 pub fn main() -> ExitCode {
-    // This runs at every tool call, and building the grammar would be a good part of its time.
-    if let [command, ide] = &std::env::args_os().skip(1).collect::<Vec<_>>()[..]
-        && command == "hook"
-        && let Some(ide) = ide.to_str().filter(|ide| !ide.starts_with('-'))
-    {
-        return hook::run(hook::Options {
-            ide: ide.into(),
-            folder: ".".into(),
-            ..Default::default()
-        });
-    }
-    let Cli { command, global } = match Cli::try_parse() {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let Cli { command, global } = match Cli::if_usual(&arguments).map_or_else(Cli::try_parse, Ok) {
         Ok(cli) => cli,
         // To an IDE, the exit code of wrong usage means "deny the tool".
         Err(wrong)
-            if wrong.use_stderr()
-                && std::env::args_os().nth(1).is_some_and(|first| first == "hook") =>
+            if wrong.use_stderr() && arguments.first().is_some_and(|first| first == "hook") =>
         {
             let _ = wrong.print();
             return ExitCode::SUCCESS;

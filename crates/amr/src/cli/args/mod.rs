@@ -3,6 +3,7 @@
 mod meetings;
 mod outside;
 mod teamwork;
+mod usual;
 
 use std::path::PathBuf;
 
