@@ -1,7 +1,7 @@
-//! Has the linker put the functions of `hot-code.txt` side by side, in a release for Linux.
+//! Links a release for Linux so that a hook or a server maps little of it.
 //!
-//! Linux maps a program in runs of 64 KiB or more. Scattered, the sixth of the code that a hook or
-//! a server runs would bring in nearly all of it, at a cost in time and memory.
+//! Linux maps a program in runs of 64 KiB or more. Scattered, the sixth of the code that they run
+//! would bring in nearly all of it, so the functions of `hot-code.txt` go side by side.
 
 use std::{
     env, fs,
@@ -18,11 +18,18 @@ fn main() {
     let script = out.join("hot-code.ld");
     let list = fs::read_to_string("hot-code.txt").expect("it is part of the crate");
     fs::write(&script, linker_script(&list)).expect("cargo's folder can be written to");
-    let argument = format!("-T{}", script.display());
-    if linker_takes(&argument, &out) {
-        println!("cargo::rustc-link-arg-bins={argument}");
+    let ordering = format!("-T{}", script.display());
+    // LLD and GNU ld take the script; gold and mold do not.
+    if link_probe(&ordering, &out).is_some() {
+        println!("cargo::rustc-link-arg-bins={ordering}");
     } else {
         println!("cargo::warning=this linker cannot order code, so amr will take more memory");
+    }
+    // Every start reads all relocations. Packed ones need glibc 2.36, which only a run can tell.
+    let packing = "-Wl,-z,pack-relative-relocs";
+    let runs = |probe| Command::new(probe).output().is_ok_and(|ran| ran.status.success());
+    if variable("HOST") == variable("TARGET") && link_probe(packing, &out).is_some_and(runs) {
+        println!("cargo::rustc-link-arg-bins={packing}");
     }
 }
 
@@ -44,15 +51,14 @@ fn linker_script(list: &str) -> String {
     script + "} } INSERT BEFORE .text;\n"
 }
 
-/// LLD and GNU ld do; gold and mold do not.
-fn linker_takes(argument: &str, out: &Path) -> bool {
+/// An empty program, if it can be linked with this argument.
+fn link_probe(argument: &str, out: &Path) -> Option<PathBuf> {
     let (source, flags) = (out.join("probe.rs"), variable("CARGO_ENCODED_RUSTFLAGS"));
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.arg(&source).arg("--out-dir").arg(out).args(["--target", &variable("TARGET")]);
     rustc.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.arg(format!("-Clink-arg={argument}"));
-    fs::write(source, "fn main() {}")
-        .and_then(|()| rustc.output())
-        .is_ok_and(|ran| ran.status.success())
+    fs::write(source, "fn main() {}").ok()?;
+    rustc.output().ok()?.status.success().then(|| out.join("probe"))
 }
