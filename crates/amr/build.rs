@@ -11,7 +11,9 @@ use std::{
 
 fn main() {
     println!("cargo::rerun-if-changed=hot-code.txt");
-    if variable("PROFILE") != "release" || variable("CARGO_CFG_TARGET_OS") != "linux" {
+    println!("cargo::rerun-if-env-changed=AMR_BUILD_UNORDERED");
+    let is_wanted = variable("PROFILE") == "release" && variable("AMR_BUILD_UNORDERED").is_empty();
+    if !is_wanted || variable("CARGO_CFG_TARGET_OS") != "linux" {
         return;
     }
     let out = PathBuf::from(variable("OUT_DIR"));

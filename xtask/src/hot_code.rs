@@ -15,6 +15,8 @@ pub fn list() -> Result<()> {
     run(Command::new(cargo())
         .args(["rustc", "--locked", "--release", "--package", "amr", "--bin", "amr"])
         .args(["--", "-Cstrip=none"])
+        // Valgrind cannot name a function that the present list has moved out of `.text`.
+        .env("AMR_BUILD_UNORDERED", "1")
         .current_dir(workspace()))?;
     let (amr, traces) = (target().join("release/amr").canonicalize()?, target().join("traces"));
     let _ = fs::remove_dir_all(&traces);
@@ -34,7 +36,11 @@ pub fn list() -> Result<()> {
     let mut listed = BTreeSet::new();
     for command in COMMANDS {
         let patterns = patterns_of(command, &traces, &amr)?;
-        ensure!(!patterns.is_empty(), "no trace of `amr {command}` is in {}", traces.display());
+        ensure!(
+            patterns.contains("main"),
+            "no whole trace of `amr {command}` is in {}, so the list was left as it is",
+            traces.display()
+        );
         list += &format!("\n# amr {command}\n");
         list.extend(patterns.difference(&listed).map(|pattern| format!("{pattern}\n")));
         listed.extend(patterns);
