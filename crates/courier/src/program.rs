@@ -114,3 +114,14 @@ pub fn locate(name: &str, path: Option<&str>, folder: &Path) -> PathBuf {
     let path = path.map(Into::into).or_else(|| std::env::var_os("PATH"));
     which::which_in(name, path, folder).unwrap_or_else(|_| name.into())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_hangs_is_given_up_on() {
+        let fault = run(Command::new("sleep").arg("60"), Duration::from_millis(50), true);
+        assert_eq!(fault.unwrap_err(), "sleep gave no answer in 50ms");
+    }
+}
