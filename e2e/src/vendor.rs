@@ -1,5 +1,9 @@
 //! The pinned vendor CLIs, each set up as a user's would be, but against a scripted model.
 
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
 use std::{env, fs, path::PathBuf, process::Command};
 
 use amr_testkit::Scratch;
@@ -93,12 +97,7 @@ impl Agent {
     /// Installs the CLI for a user who has signed in and trusted the project, and no more.
     pub fn sign_in(&self, scratch: &Scratch) {
         fs::create_dir_all(scratch.path("bin")).unwrap();
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(
-            self.vendor.program(),
-            scratch.path("bin").join(self.vendor.id()),
-        )
-        .unwrap();
+        symlink(self.vendor.program(), scratch.path("bin").join(self.vendor.id())).unwrap();
         let (project, api) = (scratch.project.to_str().unwrap(), format!("{}/v1", self.model.url));
         let at_home = |path: &str, content: &dyn std::fmt::Display| {
             scratch.write(scratch.home.join(path), format!("{content:#}\n"))
