@@ -6,6 +6,7 @@ mod bridges;
 mod commands;
 mod conduct;
 mod courier;
+mod docs;
 mod drill;
 mod gui;
 mod hooks;
