@@ -122,14 +122,23 @@ fn two_windows_of_one_ide_each_get_only_their_own_mail() {
         }
         assert_eq!(submissions(&agent), 4);
 
-        // Both close, and one starts again at once, while Codex still has their threads loaded.
-        panes.iter().for_each(|pane| pane.keys(&["/exit", "Enter"]));
-        let commands = || tmux.run(&["list-panes", "-a", "-F", "#{pane_current_command}"]);
-        eventually("both have exited", || (commands() == "bash\nbash\n").then_some(()));
-        assert_has(&scratch.ok(&["send", &seats[0], "again"]), "is offline");
+        // One exits. The other's terminal is closed right after a turn, and a new one starts at
+        // once, while Codex still has both threads loaded.
+        panes[1].keys(&["/exit", "Enter"]);
+        let command = ["display-message", "-p", "-t", &panes[1].id, "#{pane_current_command}"];
+        eventually("it has exited", || (tmux.run(&command) == "bash\n").then_some(()));
+        scratch.ok(&["send", &seats[0], "apricot-2"]);
+        until_read(&scratch, &seats[0]);
+        tmux.run(&["kill-pane", "-t", &panes[0].id]);
+        eventually("both are offline", || {
+            seats.iter().all(|seat| scratch.seat(seat)["presence"] == "offline").then_some(())
+        });
+        assert_has(&scratch.ok(&["send", &seats[0], "quince"]), "is offline");
         tmux.open(&agent);
         until_read(&scratch, &seats[0]);
-        assert_lacks(&agent.model.requests().pop().unwrap().text, "apricot");
+        let last = agent.model.requests().pop().unwrap();
+        assert_has(&last.text, "quince");
+        ["apricot", "damson"].iter().for_each(|fruit| assert_lacks(&last.text, fruit));
         assert_eq!(scratch.status()["seats"].as_array().unwrap().len(), 2);
     }
 }

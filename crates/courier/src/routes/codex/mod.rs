@@ -1,12 +1,14 @@
 //! Codex's queue. Its daemon is asked only which threads are open, and what they are doing.
 
+mod orphans;
+
 use std::{cell::LazyCell, path::Path};
 
 use amr_ide::process;
-
 use amr_room::{Place, Presence, Room, Tenant, Watch};
 use serde_json::{Value, json};
 
+use self::orphans::{is_orphan, oldest_window};
 use super::{Hold, Send};
 use crate::program;
 
@@ -68,7 +70,8 @@ pub fn call_roll(room: &mut Room) {
 
 fn open_threads(daemon: &Tenant, place: &Place) -> Result<Vec<(String, String)>, String> {
     let (mut ask, mut open) = (connect(daemon)?, Vec::new());
-    let oldest_window = LazyCell::new(|| oldest_window(place));
+    let oldest_window =
+        LazyCell::new(|| oldest_window(&process::running(IDE), |folder| place.holds(folder)));
     let loaded = ask("thread/loaded/list", json!({}))?;
     for id in loaded["data"].as_array().ok_or("it gave no list")?.iter().filter_map(Value::as_str) {
         let reply = ask("thread/read", json!({ "threadId": id }))?;
@@ -84,43 +87,6 @@ fn open_threads(daemon: &Tenant, place: &Place) -> Result<Vec<(String, String)>,
     }
     open.sort();
     Ok(open)
-}
-
-/// When the oldest of Codex's terminal windows that could be this project's was opened, in Unix
-/// seconds. One that resumes a thread or names another folder could show any thread, so it counts as ancient.
-fn oldest_window(place: &Place) -> Option<u64> {
-    let windows = process::running(IDE).into_iter().filter_map(|codex| {
-        let has = |words: &[&str]| {
-            codex
-                .arguments
-                .iter()
-                .any(|argument| words.iter().any(|word| argument.starts_with(word)))
-        };
-        match &codex.folder {
-            _ if has(&["app-server", "queue"]) => None,
-            Some(folder) if !has(&["resume", "fork", "-C", "--cd"]) => {
-                place.holds(folder).then_some(codex.started)
-            }
-            _ => Some(0),
-        }
-    });
-    windows.min()
-}
-
-/// A thread stays loaded for a minute after its window closes, and a wake would run a turn in it
-/// that nobody sees. One last used before any open window began is surely such a thread.
-fn is_orphan(thread: &Value, oldest_window: Option<u64>) -> bool {
-    const SLACK: u64 = 2;
-    // An id begins with the time of its making. An unprompted thread's other times are those of asking.
-    let digits = thread["id"].as_str().unwrap_or_default().replace('-', "");
-    let made = digits
-        .get(..12)
-        .and_then(|time| u64::from_str_radix(time, 16).ok())
-        .map(|milliseconds| milliseconds / 1_000);
-    let last_used = made.max(thread["updatedAt"].as_u64().filter(|_| thread["preview"] != ""));
-    let is_windowless =
-        oldest_window.is_none_or(|opened| last_used.is_some_and(|used| used + SLACK < opened));
-    thread["originator"] == "codex-tui" && thread["status"]["type"] == "idle" && is_windowless
 }
 
 type Ask = Box<dyn FnMut(&str, Value) -> Result<Value, String>>;
