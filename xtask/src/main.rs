@@ -30,14 +30,15 @@ fn run_task() -> Result<()> {
         Some((task, [])) if task == "dist" => dist::binaries(&dist::host()?),
         Some((task, [triple])) if task == "dist" => dist::binaries(triple),
         Some((task, [])) if task == "installers" => dist::installers(&dist::RELEASED_TARGETS, None),
-        Some((task, [])) if task == "ship" => ship::check(),
+        Some((task, [])) if task == "ship" => ship::check(&dist::host()?),
+        Some((task, [triple])) if task == "ship" => ship::check(triple),
         Some((task, [])) if task == "wine" => wine::check(),
         Some((task, [])) if task == "lint-workflows" => lint::workflows(),
         Some((task, [])) if task == "lint-js" => lint::javascript(),
         Some((task, [])) if task == "lint-ports" => ports::lint(),
         Some((task, [])) if task == "screenshot" => e2e::screenshot(),
         _ => bail!(
-            "usage: cargo xtask lint-js | lint-ports | lint-workflows | dist [TARGET] | installers | ship | wine | screenshot | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
+            "usage: cargo xtask lint-js | lint-ports | lint-workflows | dist [TARGET] | installers | ship [TARGET] | wine | screenshot | bench [PART…] | e2e [SUITE [TEST…]]; the suites are: {}",
             e2e::SUITES.join(", ")
         ),
     }

@@ -9,15 +9,15 @@ use crate::{cargo, dist, e2e, install, run, target, workspace};
 /// Where the tests serve the archive, in place of a release's page.
 const MIRROR: &str = "http://127.0.0.1:8799";
 
-pub fn check() -> Result<()> {
+/// Checks the packages for a target whose programs can run on this machine.
+pub fn check(triple: &str) -> Result<()> {
     e2e::require_namespaces()?;
-    let host = dist::host()?;
     let scratch = target().join("ship");
     for folder in [&scratch, &dist::output()] {
         let _ = fs::remove_dir_all(folder);
     }
-    dist::binaries(&host)?;
-    dist::installers(&[&host], Some(MIRROR))?;
+    dist::binaries(triple)?;
+    dist::installers(&[triple], Some(MIRROR))?;
 
     // The tests have no network, so the npm package's own dependency is fetched for them here.
     let package = format!("agent-meeting-room-{}.tgz", env!("CARGO_PKG_VERSION"));
@@ -38,10 +38,10 @@ pub fn check() -> Result<()> {
     let mut install = Command::new(cargo());
     install.args(["install", "--locked", "--git", &url, "amr", "--root", "cargo"]);
     // It shares what dist has built, so that dependencies are not compiled again.
-    install.args(["--profile", "dist", "--target", &host, "--target-dir"]).arg(target());
-    forget_own_crates(&host)?;
+    install.args(["--profile", "dist", "--target", triple, "--target-dir"]).arg(target());
+    forget_own_crates(triple)?;
     let installed = run(install.current_dir(&scratch));
-    forget_own_crates(&host).and(installed)?;
+    forget_own_crates(triple).and(installed)?;
 
     let mut tests = e2e::vendor_tests(&["ship"], &[])?;
     tests.env("AMR_E2E_MIRROR", MIRROR).env("AMR_E2E_PACKAGED", dist::output());
@@ -53,9 +53,9 @@ pub fn check() -> Result<()> {
 }
 
 /// Cargo would take what was built from the checkout for what is in git, and the other way round.
-fn forget_own_crates(host: &str) -> Result<()> {
+fn forget_own_crates(triple: &str) -> Result<()> {
     let mut clean = Command::new(cargo());
-    clean.args(["clean", "--quiet", "--profile", "dist", "--target", host, "--package", "amr"]);
+    clean.args(["clean", "--quiet", "--profile", "dist", "--target", triple, "--package", "amr"]);
     for folder in fs::read_dir(workspace().join("crates"))? {
         let name = folder?.file_name().display().to_string();
         clean.args((name != "amr").then(|| format!("--package=amr-{name}")));
