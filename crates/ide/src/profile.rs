@@ -94,6 +94,7 @@ pub struct Profile {
     pub hooks: Option<Dialect>,
     /// The vendor's own way to wake an idle agent.
     pub wake: Option<Route>,
+    pub inbox: Option<crate::inbox::InboxVariables>,
     /// The arguments with which it runs one turn with no screen, and exits.
     #[serde(default)]
     headless_arguments: Vec<String>,
@@ -218,6 +219,14 @@ impl Profile {
     pub fn is_headless(&self, process: &Process) -> bool {
         let is_missing = |it: &Variable| env::var(&it.name).as_ref() != Ok(&it.value);
         self.is_started_headless(process) || self.screen_variable.as_ref().is_some_and(is_missing)
+    }
+
+    /// Whether another program shows the IDE's session, as an editor's panel does.
+    pub fn is_embedded(&self, process: &Process) -> bool {
+        let differs = |it: &Variable| env::var(&it.name).is_ok_and(|value| value != it.value);
+        self.runs_as(process)
+            && !self.is_started_headless(process)
+            && self.screen_variable.as_ref().is_some_and(differs)
     }
 
     /// Resolves a path as a profile writes it. It is relative to the project, or after `~/` to the

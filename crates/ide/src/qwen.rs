@@ -1,16 +1,12 @@
-//! Qwen Code's inbox socket, through which a process that a session has started can begin a turn in
-//! it, and its approval of a project's servers.
+//! Qwen Code's approval of a project's servers.
 
-use std::{
-    io::{self, Write},
-    path::Path,
-};
+use std::path::Path;
 
-use amr_base::{files, variable, words};
+use amr_base::words;
 use amr_workspace::project;
 use serde_json::{Value, json};
 
-use crate::{setup::read_settings, socket};
+use crate::setup::read_settings;
 
 pub const ID: &str = "qwen";
 /// Where it keeps the hashes of the servers that it may start, written as a profile writes paths.
@@ -29,25 +25,4 @@ pub(crate) fn approval(project: &Path, program: &Path) -> Option<Value> {
     let folder = project.to_string_lossy().into_owned();
     let folder = if cfg!(windows) { folder.to_lowercase() } else { folder };
     Some(json!({ folder: { "amr": record } }))
-}
-
-/// The inbox of the session that started this process. Its token is never stored.
-pub struct Inbox {
-    path: String,
-    token: String,
-}
-
-impl Inbox {
-    /// There is none if the person has turned messages between sessions off.
-    pub fn of_parent() -> Option<Self> {
-        let path = variable("QWEN_CODE_MESSAGING_SOCKET")?;
-        Some(Self { path, token: variable("QWEN_CODE_MESSAGING_TOKEN")? })
-    }
-
-    pub fn send(&self, text: &str) -> io::Result<()> {
-        let auth = json!({ "msgV": 1, "type": "auth", "token": self.token });
-        let message = json!({ "role": "user", "content": text });
-        let frame = json!({ "msgV": 1, "msgId": files::random_hex(16), "type": "user", "fromName": "AMR", "message": message });
-        socket::open(&self.path)?.write_all(format!("{auth}\n{frame}\n").as_bytes())
-    }
 }

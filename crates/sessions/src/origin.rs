@@ -70,6 +70,10 @@ impl Origin {
         Self::is_on_call() || self.parent.as_ref().is_none_or(|parent| profile.is_headless(parent))
     }
 
+    pub fn is_embedded(&self, profile: &Profile) -> bool {
+        !Self::is_on_call() && self.parent.as_ref().is_some_and(|it| profile.is_embedded(it))
+    }
+
     /// The parent process, if it is this IDE's own.
     fn host(&self, profile: &Profile) -> Option<Host> {
         let parent = self.parent.as_ref().filter(|parent| profile.runs_as(parent))?;

@@ -1,4 +1,6 @@
-//! The idle wakes of Copilot CLI, Qwen Code and Kilo.
+//! The idle wakes of Copilot CLI, Qwen Code, Kilo, and Claude Code in an editor's panel.
+
+use std::{io::Write, process::Stdio};
 
 use amr_e2e::{Tmux, Vendor, connected};
 use amr_testkit::{assert_has, assert_lacks};
@@ -29,6 +31,28 @@ fn is_woken_by(vendor: Vendor, arguments: &str, route: &str) {
 #[test]
 fn qwen_code_is_woken_through_its_inbox_socket() {
     is_woken_by(Vendor::Qwen, "", "hook");
+}
+
+#[test]
+fn claude_code_in_a_panel_is_woken_through_its_inbox_socket() {
+    let agent = reader(Vendor::Claude);
+    let scratch = connected([&agent]);
+    let mut panel = scratch.command(scratch.path("bin/claude"));
+    panel.args(["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]);
+    panel.envs(agent.variables()).env("PATH", amr_e2e::path(&scratch));
+    panel.env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode");
+    let mut panel = panel.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let prompt = r#"{"type": "user", "message": {"role": "user", "content": "Hello"}}"#;
+    writeln!(panel.stdin.as_mut().unwrap(), "{prompt}").unwrap();
+    amr_testkit::eventually("it is prompted", || agent.model.requests().pop());
+    for word in ["apricot", "damson"] {
+        until_wakeable(&scratch, "claude", "hook");
+        scratch.ok(&["send", "claude", word]);
+        until_read(&scratch, "claude");
+        assert_has(&agent.model.requests().pop().unwrap().text, word);
+    }
+    assert_has(&scratch.wakes("claude").join(" "), "hook");
+    panel.kill().and_then(|()| panel.wait()).unwrap();
 }
 
 #[test]

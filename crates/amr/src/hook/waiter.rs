@@ -2,8 +2,12 @@
 
 use std::{process::ExitCode, thread, time::Duration};
 
-use amr_base::{Error, Result};
-use amr_ide::{Profile, hooks::Dialect, qwen};
+use amr_base::Result;
+use amr_ide::{
+    Profile,
+    hooks::Dialect,
+    inbox::{Inbox, Sender},
+};
 use amr_room::Project;
 use amr_sessions::Origin;
 use tracing::debug;
@@ -17,8 +21,8 @@ const WAKE_EXIT_CODE: u8 = 2;
 pub fn wait(profile: &Profile, dialect: &Dialect, options: &Options) -> Result<ExitCode> {
     let origin = Origin::above(options.from_extension.into());
     let input = input::read()?;
-    // Qwen Code ignores what a background hook prints, and has a socket instead.
-    let inbox = (profile.id == qwen::ID).then(qwen::Inbox::of_parent);
+    let inbox =
+        profile.inbox.as_ref().filter(|it| it.used_by == Sender::Hook).map(Inbox::of_parent);
     if origin.is_headless(profile) || matches!(inbox, Some(None)) {
         return Ok(ExitCode::SUCCESS);
     }
@@ -37,10 +41,7 @@ pub fn wait(profile: &Profile, dialect: &Dialect, options: &Options) -> Result<E
         debug!(%wake, "a waiter wakes its agent");
         let notice = amr_courier::notice(&wake);
         if let Some(inbox) = inbox.flatten() {
-            inbox.send(&notice).map_err(|error| {
-                Error::new(format!("Qwen Code's inbox does not answer: {error}."), "Restart it.")
-            })?;
-            return Ok(ExitCode::SUCCESS);
+            return inbox.send(&notice).map(|()| ExitCode::SUCCESS);
         }
         eprintln!("{notice}");
         return Ok(ExitCode::from(WAKE_EXIT_CODE));

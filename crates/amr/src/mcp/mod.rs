@@ -11,6 +11,7 @@ mod server;
 mod session;
 mod stdio;
 mod tools;
+mod waiter;
 
 use amr_base::{Error, Result};
 use rmcp::{ServiceExt, service::ServerInitializeError};

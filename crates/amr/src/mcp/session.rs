@@ -226,6 +226,9 @@ impl ClientSession {
         if is_new {
             tracing::debug!(seat = %guard.seat, ide = client.ide, "seated a client");
             amr_courier::follow_window(room, &guard.seat, &client);
+            if let Identity::Window(origin) = &self.identity {
+                super::waiter::start(room, origin, &client)?;
+            }
         }
         Ok((room, guard))
     }

@@ -116,6 +116,9 @@ impl Edit {
                 let original = self.without(&current, &self.entries, &Value::Null)?;
                 Record { original: original.map(hex::encode), ..Record::default() }
             }
+            None if current.is_none() => {
+                Record { found_folder: self.records.found_folder(&self.path), ..Record::default() }
+            }
             None => Record { original: current.as_ref().map(hex::encode), ..Record::default() },
         };
         record.owners.insert(self.owner.clone(), self.entries.clone());
@@ -130,7 +133,7 @@ impl Edit {
         let new = self.remove_owner(&current, &mut record)?;
         self.write(&current, &new)?;
         if new.is_none() {
-            self.remove_empty_folders();
+            self.remove_empty_folders(record.as_ref().and_then(|it| it.found_folder.as_deref()));
         }
         self.save_record(record, &new)
     }
@@ -296,14 +299,15 @@ impl Edit {
         Ok(())
     }
 
-    /// Removes the empty folders above the file, up to the IDE's own hidden folder.
-    fn remove_empty_folders(&self) {
+    /// Removes the empty folders above the file, up to the IDE's own hidden folder, but none that was
+    /// there before.
+    fn remove_empty_folders(&self, found: Option<&Path>) {
         let folders = || self.path.ancestors().skip(1).take(3);
         let is_hidden = |folder: &Path| {
             folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
         };
         let depth = folders().position(is_hidden).map_or(0, |place| place + 1);
-        for folder in folders().take(depth) {
+        for folder in folders().take(depth).take_while(|folder| Some(*folder) != found) {
             // This fails for a folder that is not empty, as it should.
             let _ = fs::remove_dir(folder);
         }

@@ -18,6 +18,8 @@ pub struct Record {
     pub path: PathBuf,
     /// The file without AMR, in hex; absent if there was none.
     pub original: Option<String>,
+    /// The innermost folder above the file that was there before AMR, if AMR made the file.
+    pub found_folder: Option<PathBuf>,
     /// The hash of what AMR last wrote. While the file still has it, nobody else has changed it.
     pub written: String,
     /// The entries that each owner added. An owner's name ends with its project's folder.
@@ -80,6 +82,18 @@ impl Records {
         owned
     }
 
+    /// The innermost folder above this new file that exists, and that AMR did not make for another.
+    pub fn found_folder(&self, file: &Path) -> Option<PathBuf> {
+        let records = self.all();
+        let was_made = |folder: &Path| {
+            records.iter().any(|it| {
+                let is_inside = |found: &PathBuf| folder != found && folder.starts_with(found);
+                it.path.starts_with(folder) && it.found_folder.as_ref().is_some_and(is_inside)
+            })
+        };
+        file.ancestors().skip(1).find(|it| it.is_dir() && !was_made(it)).map(Path::to_owned)
+    }
+
     fn all(&self) -> Vec<Record> {
         files::entries(&self.folder).filter_map(|path| files::read_json(&path)).collect()
     }
@@ -114,6 +128,9 @@ impl Records {
         let Ok(inside) = old_file.strip_prefix(former) else { return self.save(&old_file, record) };
         // The folder may have been a worktree, and the project have a record of its own.
         let file = self.project.join(inside);
+        let found = record.found_folder.take();
+        record.found_folder =
+            found.and_then(|it| Some(self.project.join(it.strip_prefix(former).ok()?)));
         if self.read(&file).is_none() && file.exists() {
             self.save(&file, record)?;
         }

@@ -164,6 +164,16 @@ fn what_others_changed_since_survives_reinstall_and_uninstall() {
 }
 
 #[test]
+fn uninstall_keeps_an_empty_folder_that_was_there_before() {
+    let scratch = scratch();
+    fs::create_dir_all(scratch.project.join(".agents/skills")).unwrap();
+    scratch.ok(&["init", "zed", "claude"]);
+    scratch.ok(&["uninstall"]);
+    assert_eq!(fs::read_dir(scratch.project.join(".agents/skills")).unwrap().count(), 0);
+    assert!([".zed", ".claude"].iter().all(|made| !scratch.project.join(made).exists()));
+}
+
+#[test]
 fn the_users_own_settings_stay_connected_until_the_last_project_leaves() {
     let scratch = scratch();
     let (other, settings) = (
