@@ -10,7 +10,7 @@ use std::{
 use amr_base::SeatName;
 use amr_config::rules::BUILT_IN;
 use amr_secretary::{Actor, Command, Event, NewMeeting, SendMessage, State, Steer, decide};
-use amr_store::Line;
+use amr_store::chain::Link;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::samples::message;
@@ -20,7 +20,7 @@ const PACE: SignedDuration = SignedDuration::from_secs(30);
 
 struct Log {
     state: State,
-    chain: String,
+    link: Link,
     now: Timestamp,
     file: BufWriter<File>,
 }
@@ -31,9 +31,8 @@ impl Log {
         self.now += PACE;
         let decision = decide(&self.state, by, command, self.now);
         for (place, record) in decision.records.iter().enumerate() {
-            let line = Line::seal(&self.chain, record, place + 1 < decision.records.len());
+            let line = self.link.seal(record, place + 1 < decision.records.len());
             writeln!(self.file, "{}", line.json).unwrap();
-            self.chain = line.chain;
         }
         self.state = decision.state;
         for record in decision.records {
@@ -70,7 +69,7 @@ pub fn write(path: &Path, events: u64) {
     let now =
         Timestamp::from_second(Timestamp::now().as_second()).unwrap() - PACE * (events as i32 + 99);
     let file = BufWriter::new(File::create(path).unwrap());
-    let mut log = Log { state: State::default(), chain: String::new(), now, file };
+    let mut log = Log { state: State::default(), link: Link::default(), now, file };
     for name in SEATS {
         log.run(
             &Actor::Secretary,

@@ -1,34 +1,44 @@
-// Chromium, watched for console errors and checked by axe-core.
+// Chromium and Firefox, watched for console errors and checked by axe-core.
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Project } from "../harness/project.js";
-import { chromiumPath, eventually, PATIENCE_MS, require, screensFolder } from "../harness/tools.js";
+import { chromiumPath, eventually, installed, PATIENCE_MS, require, screensFolder } from "../harness/tools.js";
 
 const axe = require("axe-core");
 
 export const DESKTOP = { width: 1280, height: 860 };
-const PHONE = { width: 375, height: 740 };
+export const PHONE = { width: 375, height: 740 };
+const NARROWEST = { width: 320, height: 640 };
 
-export const launch = (project) =>
-  require("playwright-core").chromium.launch({
-    executablePath: chromiumPath,
-    env: { HOME: project.env.HOME, PATH: process.env.PATH },
-  });
+export function launch(project, browserName = "Chromium") {
+  const { chromium, firefox } = require("playwright-core");
+  const env = { HOME: project.env.HOME, PATH: process.env.PATH };
+  if (browserName === "Chromium") return chromium.launch({ executablePath: chromiumPath, env });
+  // This channel drives an unpatched Firefox, through WebDriver BiDi.
+  return firefox.launch({ channel: "moz-firefox", executablePath: installed("AMR_E2E_FIREFOX"), env });
+}
+
+export function inBothBrowsers(name, play) {
+  for (const browserName of ["Chromium", "Firefox"]) scenario(`${browserName}: ${name}`, play, browserName);
+}
 
 /** A test with a project and a page. It fails on any console error that it did not expect. */
-export function scenario(name, play) {
+export function scenario(name, play, browserName) {
   test(name, async () => {
     const project = new Project();
-    const browser = await launch(project);
+    const browser = await launch(project, browserName);
     const context = await browser.newContext({ viewport: DESKTOP });
     context.setDefaultTimeout(PATIENCE_MS);
     const errors = [];
     context.on("console", (line) => ["error", "warning"].includes(line.type()) && errors.push(line.text()));
     context.on("weberror", (thrown) => errors.push(thrown.error().message));
-    context.on("request", (sent) => sent.url().startsWith("http://127.0.0.1:") || errors.push(`loaded ${sent.url()}`));
+    context.on(
+      "request",
+      (sent) => /^https?:\/\/(127\.0\.0\.1|localhost):/.test(sent.url()) || errors.push(`loaded ${sent.url()}`),
+    );
     /** Chromium itself logs each request that fails. */
     const expecting = async (pattern, deed) => {
       const before = errors.length;
@@ -79,8 +89,28 @@ export function demoReachesGate(page, version) {
   });
 }
 
+/** The short words of labels and controls that the page has split over two lines. It runs in the page. */
+function brokenWords() {
+  const broken = [];
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = texts.currentNode;
+    if (text.parentElement.closest(".prose, .diff, .unseen, .skip, code, pre, textarea")) continue;
+    for (const { 0: word, index } of text.data.matchAll(/(?<!\S)[A-Za-z]{2,14}(?!\S)/g)) {
+      const range = new Range();
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) broken.push(word);
+    }
+  }
+  return broken;
+}
+
 /** Checks the screen in light at a desk and in dark on a phone, and keeps a picture of each. */
-export async function inspect(page, name) {
+export async function inspect(page, screen) {
+  const name = page.context().browser().browserType().name() === "firefox" ? `${screen}-firefox` : screen;
+  await page.setViewportSize(NARROWEST);
+  assert.deepEqual(await page.evaluate(brokenWords), [], `${name} breaks words at ${NARROWEST.width} px`);
   for (const [colorScheme, size, device] of [
     ["dark", PHONE, "phone"],
     ["light", DESKTOP, "desk"],

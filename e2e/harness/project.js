@@ -31,6 +31,14 @@ export class Project {
     mkdirSync(this.folder);
   }
 
+  /** Another project of the same person. It is removed with this one. */
+  beside(name) {
+    const other = new Project(name);
+    other.env = this.env;
+    this.#endings.push(() => other.remove());
+    return other;
+  }
+
   amr(...words) {
     return JSON.parse(
       execFileSync(amrPath, [...words, "--json"], { cwd: this.folder, env: this.env, maxBuffer: 1 << 26 }),
@@ -83,7 +91,7 @@ export class Project {
     child.stdout.on("data", (chunk) => {
       printed += chunk;
     });
-    const [url] = await eventually("a link is printed", () => /http:\S+token=\w{64}/.exec(printed));
+    const [url] = await eventually("a link is printed", () => /http:\S+desk=\w{64}/.exec(printed));
     return { url, stop };
   }
 

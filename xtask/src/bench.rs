@@ -7,16 +7,27 @@ use anyhow::Result;
 use crate::{cargo, e2e, install, target, workspace};
 
 pub fn run(parts: &[String]) -> Result<()> {
-    install::system_programs(&[("openssl", "openssl")])?;
-    let mut bench = driver()?;
     build("amr", "release")?;
-    crate::run(
-        bench
-            .args(parts)
-            .env("AMR_E2E_AMR", target().join("release/amr"))
-            .env("AMR_E2E_POSTGRES", install::postgres()?)
-            .env("AMR_BENCH_HCOM", install::python_packages("bench")?.with_file_name("hcom")),
-    )
+    let amr = target().join("release/amr");
+    // This part needs a browser, so it is a script beside the browser suite.
+    let (desk, others): (Vec<_>, Vec<_>) = parts.iter().partition(|part| *part == "desk");
+    if parts.is_empty() || !others.is_empty() {
+        install::system_programs(&[("openssl", "openssl")])?;
+        crate::run(
+            driver()?
+                .args(others)
+                .env("AMR_E2E_AMR", &amr)
+                .env("AMR_E2E_POSTGRES", install::postgres()?)
+                .env("AMR_BENCH_HCOM", install::python_packages("bench")?.with_file_name("hcom")),
+        )?;
+    }
+    if parts.is_empty() || !desk.is_empty() {
+        e2e::require_namespaces()?;
+        crate::run(
+            e2e::node_with_browser()?.arg("e2e/dashboard/first-page.js").env("AMR_E2E_AMR", amr),
+        )?;
+    }
+    Ok(())
 }
 
 /// The benchmark's own program, ready to run.

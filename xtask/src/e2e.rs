@@ -52,7 +52,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
                 install::system_programs(&[("tmux", "tmux"), ("openssl", "openssl")])?;
                 node_tests(suite, filters)?
             }
-            _ => node_tests(suite, filters)?,
+            _ => dashboard_tests(filters)?,
         };
         let count = count_tests(runner)?;
         (passed, failed) = (passed + count.passed, failed + count.failed);
@@ -148,6 +148,17 @@ fn review_tests(filters: &[String]) -> Result<Command> {
     Ok(runner)
 }
 
+fn dashboard_tests(filters: &[String]) -> Result<Command> {
+    install::system_programs(&[
+        ("firefox-esr", "firefox-esr"),
+        ("zbarimg", "zbar-tools"),
+        ("openssl", "openssl"),
+    ])?;
+    let mut runner = node_tests("dashboard", filters)?;
+    runner.env("AMR_E2E_FIREFOX", which::which("firefox-esr")?);
+    Ok(runner)
+}
+
 fn gui_tests(filters: &[String]) -> Result<Command> {
     install::system_programs(&[
         ("Xvfb", "xvfb xkb-data"),
@@ -171,7 +182,7 @@ fn node_tests(suite: &str, filters: &[String]) -> Result<Command> {
     Ok(runner)
 }
 
-fn node_with_browser() -> Result<Command> {
+pub fn node_with_browser() -> Result<Command> {
     install::system_programs(&[("chromium", "chromium fonts-inter fonts-dejavu-core")])?;
     let (node, screens) = (install::node()?, target().join("e2e/screens"));
     let packages = install::npm_packages("e2e/harness", &node)?;

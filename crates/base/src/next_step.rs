@@ -33,4 +33,10 @@ pub enum NextStep {
     IncludeOfflineSeats,
     GiveRole,
     DropSeat,
+    ConnectIdes,
+    WriteTo(Option<SeatName>),
+    SeeBridges,
+    SeeOnCall,
+    ReviewInParts,
+    NameCommits,
 }

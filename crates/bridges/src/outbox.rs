@@ -124,9 +124,10 @@ impl Lane {
         // This is set first, so that the next attempt looks for the post even if no receipt is stored.
         let retry_at = Instant::now() + pause.unwrap_or_default();
         self.term.progress = Some(Progress { seq: queued.seq, parts_posted, retry_at });
-        // A fault that is not retried shows as a dead letter, rather than in the bridge's health.
-        let pending_fault = if pause.is_some() { done.as_ref().err() } else { None };
-        self.shared.health.record_posting(queued.entry.bridge(), pending_fault);
+        // The other lanes convene and run, which says nothing of whether the service takes posts.
+        if queued.entry.lane == queued.entry.bridge() {
+            self.shared.health.record_posting(queued.entry.bridge(), done.as_ref().err());
+        }
         let (status, detail, result) = match done {
             Ok(None) | Err(Fault::RateLimited(..)) => return Ok(()),
             Ok(Some((status, detail))) => (status, detail, AttemptResult::Done),

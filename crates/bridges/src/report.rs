@@ -12,6 +12,8 @@ use crate::{
     shared::lease_name,
 };
 
+const POSTING_REMEDY: &str = "Its last post failed. An outage passes by itself. Otherwise check its address and what its token may do, and then retry the dead letters.";
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct BridgeHealth {
     pub name: String,
@@ -60,8 +62,11 @@ pub fn report(room: &mut Room, by: &Actor) -> Result<BridgeReport> {
             }
             None => (Condition::Ok, "running".to_owned(), None),
             Some((condition, clause)) => {
-                let remedy =
-                    (condition == Condition::Failing).then(|| failure_alert(&name, &clause).remedy);
+                let is_deaf = state.is_some_and(|state| state.listening.is_some());
+                let remedy = (condition == Condition::Failing).then(|| match is_deaf {
+                    true => failure_alert(&name, &clause).remedy,
+                    false => POSTING_REMEDY.to_owned(),
+                });
                 (condition, clause, remedy)
             }
         };

@@ -129,7 +129,8 @@ fn call_now(room: &mut Room, seat: &SeatName, dry_run: bool) -> Result<Vec<Step>
         if room.on_call().assignment(seat)?.work.is_empty() {
             let cause =
                 format!("{seat} is on call, and has no duty or question to be started for.");
-            return Err(Error::new(cause, format!("Ask it something, with `amr ask {seat}`.")));
+            return Err(Error::new(cause, "Ask it something.")
+                .with_steps([amr_base::NextStep::WriteTo(Some(seat.clone()))]));
         }
         crate::call_agents(room);
     }

@@ -34,6 +34,7 @@ const ASSETS: &[(&str, &str, &str)] = assets![
     "review.css": CSS,
     "teamwork.css": CSS,
     "bridges.css": CSS,
+    "desk.css": CSS,
     "icon.svg": "image/svg+xml",
     "theme.js": JS,
     "loader.js": JS,
@@ -47,6 +48,9 @@ const ASSETS: &[(&str, &str, &str)] = assets![
     "morph.js": JS,
     "notices.js": JS,
     "review.js": JS,
+    "rooms.js": JS,
+    "files.js": JS,
+    "unsent.js": JS,
 ];
 
 /// A hash of all assets. A page that was left open during an upgrade sees it change, and reloads.

@@ -13,6 +13,7 @@ use serde_json::json;
 
 const BODY_BYTES: usize = 1024 * 1024;
 const BODY_TIME: Duration = Duration::from_secs(60);
+pub(crate) const IDEMPOTENCY_KEY: &str = "idempotency-key";
 const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
 /// An error, with the HTTP status to answer it with. The request stored nothing.
@@ -60,8 +61,13 @@ pub fn status_of(kind: ErrorKind) -> StatusCode {
 
 impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
+        let controls = crate::remedy::controls(&self.error);
         let Error { cause, remedy, .. } = self.error;
-        let error = json!({ "error": { "cause": cause, "remedy": remedy, "field": self.field } });
+        let mut error =
+            json!({ "error": { "cause": cause, "remedy": remedy, "field": self.field } });
+        if let Some(controls) = controls {
+            error["error"]["on_page"] = controls.into();
+        }
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
             StatusCode::TOO_MANY_REQUESTS => Some([(header::RETRY_AFTER, "60")]),

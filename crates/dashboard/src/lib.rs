@@ -1,17 +1,22 @@
-//! The Director's dashboard: pages, the JSON API that they act through, and live updates.
+//! The Director's dashboard: one room's pages, the JSON API that they act through, and live updates.
+//! Browsers and scripts reach them through the [`desk`].
 
-mod access;
 mod api;
 mod assets;
 mod components;
+pub mod desk;
 pub mod http;
 mod landings;
 mod live;
 mod pages;
+mod remedy;
 pub mod reports;
 mod text;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use amr_base::{Error, Result};
 use amr_room::Room;
@@ -21,15 +26,14 @@ use amr_secretary::{
 };
 use axum::{
     Router,
-    extract::{Path, Query, rejection},
+    extract::{Path, Query, Request, State, rejection},
     http::StatusCode,
-    middleware,
-    routing::get,
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
 };
 use tokio_util::sync::CancellationToken;
 
-pub use self::access::Key;
-use self::{access::Authenticator, live::ChangeFeed};
+use self::{desk::ServerRecord, live::ChangeFeed};
 use crate::http::Rejection;
 
 const DIRECTOR: &Actor = &Actor::Director;
@@ -42,7 +46,8 @@ pub struct Dashboard {
     pub stop: CancellationToken,
     /// Cancelled at the Director's first request.
     pub visited: CancellationToken,
-    auth: Authenticator,
+    folder: PathBuf,
+    server: ServerRecord,
     change_feed: ChangeFeed,
     landings: landings::Attempts,
     /// The running scores. They are kept so that only the first scorecard has to read the whole
@@ -71,10 +76,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Dashboard {
-    pub fn start(room: &Room, key: Key) -> Result<Arc<Self>> {
+    pub fn start(room: &Room, server: ServerRecord) -> Result<Arc<Self>> {
         let stop = CancellationToken::new();
         Ok(Arc::new(Self {
-            auth: Authenticator::new(key, room.folder()),
+            folder: room.folder().to_owned(),
+            server,
             change_feed: ChangeFeed::start(room.reopen()?, stop.clone())?,
             landings: Mutex::default(),
             scores: Mutex::default(),
@@ -87,10 +93,7 @@ impl Dashboard {
     pub fn router(self: &Arc<Self>) -> Router {
         pages::router()
             .merge(api::router(self))
-            .layer(middleware::from_fn_with_state(self.clone(), access::require_director))
-            .route("/sign-in", get(access::sign_in))
-            .route("/assets/{name}", get(assets::serve))
-            .layer(middleware::from_fn(access::require_own_origin))
+            .layer(middleware::from_fn_with_state(self.clone(), require_secret))
             .with_state(self.clone())
     }
 
@@ -111,6 +114,9 @@ impl Dashboard {
             };
             let done = work(&mut room);
             let done = room.answer_with(done).map_err(Rejection::from);
+            if self.server.is_guest && room.has_written() {
+                pass_work_on(&mut room);
+            }
             let mut rooms = lock(&self.rooms);
             if rooms.len() <= MAX_IDLE_ROOMS {
                 rooms.push(room);
@@ -123,5 +129,31 @@ impl Dashboard {
                 Error::new("The request failed inside AMR.", "Try again; the room is safe.");
             Rejection::of(StatusCode::INTERNAL_SERVER_ERROR, error)
         })?
+    }
+}
+
+/// Middleware that refuses any request that has not come through the desk.
+async fn require_secret(State(dashboard): State<Shared>, request: Request, next: Next) -> Response {
+    let given = http::bearer(request.headers()).unwrap_or_default();
+    if !desk::matches_secret(given, &dashboard.server.secret) {
+        return Rejection::new(
+            StatusCode::UNAUTHORIZED,
+            "This port is AMR's own.",
+            "Use the link that `amr up` prints.",
+        )
+        .into_response();
+    }
+    dashboard.visited.cancel();
+    next.run(request).await
+}
+
+/// A guest lacks the project's environment, so it runs no workers. It starts only those that are
+/// needed and missing, as a command does.
+fn pass_work_on(room: &mut Room) {
+    amr_courier::call_agents(room);
+    amr_courier::hand_over(room);
+    amr_courier::start_checker(room);
+    if let Err(error) = room.log().mirror_changes() {
+        tracing::warn!(%error, "cannot update the transcript");
     }
 }

@@ -17,6 +17,7 @@ pub use api::{
     mail::{Answer, NewMessage, ReadMarks, SendReceipt},
     meetings::Agenda,
     on_call::{Assignment, CallableAgent, Work, inviting::Choosing},
+    redaction::{AffectedEvent, BEYOND_RECALL, Redaction},
     reviews::{LandRequest, Landed, LandingStep, PatchRequest, ReviewOptions, Revision},
     wakes::Watch,
 };
@@ -29,17 +30,17 @@ pub use project::{
 pub use room::Room;
 pub use views::{
     contest::{ContestRecord, DraftRecord, SuiteRecord},
-    decisions::{DecisionList, DecisionView},
+    decisions::{DecisionList, DecisionView, title_of},
     due::{Due, Waiting},
     event_summary::summarise_event,
     fleet::{FleetView, MachineView},
     gate::{Gate, Progress, ReviewGate},
     history::{MeetingHistory, MeetingList, MeetingListEntry},
-    mail_list::{Delivery, MailFilter, MailList, TrackedMessage},
+    mail_list::{Delivery, MailFilter, MailList, Thread, TrackedMessage},
     messages::{DeliveryState, Inbox, MessageView, Notice},
     minutes::{AmendmentRecord, BallotRecord, Minutes, PhaseRecord, Text, VoteRecord},
     presence::Reachability,
-    reading::{Hit, Page, ReadRequest, Repeat, Section},
+    reading::{Hit, HitKind, Hits, Page, ReadRequest, Repeat, Search, Section},
     review::{
         AnswerRecord, CheckRecord, CheckView, FindingRecord, FindingView, ReportRecord,
         ReviewDetails, ReviewRecord, ReviewText, ReviewView, RulingRecord, TestRunRecord,

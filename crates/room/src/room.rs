@@ -10,7 +10,7 @@ use amr_base::{Error, Lock, Result};
 use amr_config::Settings;
 use amr_secretary::{Actor, Command, Receipt, State, decide};
 use amr_sessions::Attendance;
-use amr_store::{Commit, Listener, SqliteStore, Store};
+use amr_store::{Commit, Line, Listener, SqliteStore, Store};
 use jiff::Timestamp;
 
 use crate::{
@@ -21,6 +21,8 @@ use crate::{
         idempotency::{self, Request, UnconfirmedWrite},
         integrity,
         ledger::Ledger,
+        reindex,
+        request_keys::RequestKey,
     },
     project::{fleet::Fleet, settings::SettingsLoader},
 };
@@ -44,6 +46,8 @@ pub struct Room {
     fleet: Option<Fleet>,
     /// The current request's write, kept until the request has been answered.
     pending_write: Option<UnconfirmedWrite>,
+    /// The current request's key, if its caller gave one.
+    request_key: Option<RequestKey>,
     pub(crate) settings_loader: SettingsLoader,
     clock: Clock,
     /// Keeps the project from being switched to another room while this handle is open.
@@ -90,6 +94,7 @@ impl Room {
             has_written: false,
             fleet,
             pending_write: None,
+            request_key: None,
             clock: Arc::new(move || clock.now()),
             folder,
             _switch_lock: None,
@@ -141,11 +146,18 @@ impl Room {
         self.read(|view| Ok(view.state.seq))
     }
 
+    /// Gives the Director's current request a key. Another request with that key is answered as this
+    /// one is, and writes nothing.
+    pub fn set_request_key(&mut self, key: &str) {
+        self.request_key = Some(RequestKey::new(&self.folder, key));
+    }
+
     /// Finishes a request. Every front door passes its result through this.
     ///
     /// If the request's write succeeded but a later step met an outage, the write is remembered, so
     /// that a retry of the request does not repeat it.
     pub fn answer_with<T>(&mut self, result: Result<T>) -> Result<T> {
+        self.request_key = None;
         match (result, self.pending_write.take()) {
             (Err(error), Some(write)) if error.is_outage() => Err(write.keep(&self.folder, error)),
             (result, _) => result,
@@ -229,6 +241,14 @@ impl Room {
         self.ledger.catch_up(&*log)?;
         let view = View::new(&self.ledger, &*log, &self.attendance, &self.fleet);
         let command = prepare(&view)?;
+        let key = self.request_key.as_ref();
+        let key = key
+            .filter(|_| *by == Actor::Director && Request::of(view.state, by, &command).is_some());
+        if let Some(key) = key
+            && let Some(receipt) = key.earlier_receipt(&*log)?
+        {
+            return Ok(Ok(receipt));
+        }
         // In a shared room, this may be the retry of a request whose answer was lost in an outage.
         let request = self.fleet.as_ref().and_then(|_| Request::of(view.state, by, &command));
         if let Some(request) = &request
@@ -241,6 +261,9 @@ impl Room {
             return Ok(decision.result);
         }
         let next = self.ledger.append(&*log, &decision.records, decision.state)?;
+        if let (Some(key), Ok(receipt)) = (key, &decision.result) {
+            key.save(&next, receipt)?;
+        }
         let write = request.zip(decision.result.as_ref().ok());
         let write = write.map(|(request, receipt)| UnconfirmedWrite::new(request, &next, receipt));
         match (log.commit()?, write) {
@@ -255,6 +278,35 @@ impl Room {
             (Commit::Unknown(outage), None) => return Err(idempotency::may_have_landed(outage)),
         }
         Ok(decision.result)
+    }
+
+    /// Removes the texts of the lines that `choose` returns, and records that under `id`, in one
+    /// transaction. The state is then rebuilt, since it holds some texts too.
+    pub(crate) fn redact_lines(
+        &mut self,
+        by: &Actor,
+        id: &str,
+        choose: impl FnOnce(&View<'_>) -> Result<Vec<Line>>,
+    ) -> Result<()> {
+        let log = self.store.write()?;
+        self.ledger.catch_up(&*log)?;
+        let lines = choose(&View::new(&self.ledger, &*log, &self.attendance, &self.fleet))?;
+        if lines.is_empty() {
+            return Ok(());
+        }
+        reindex::store_redacted(lines.iter().map(Line::redacted).collect(), &*log)?;
+        let ledger = Ledger::replay(&*log)?;
+        let command =
+            Command::Redact { id: id.to_owned(), events: lines.iter().map(|it| it.seq).collect() };
+        let decision = decide(&ledger.state, by, command, to_the_millisecond((self.clock)()));
+        decision.result?;
+        let next = ledger.append(&*log, &decision.records, decision.state)?;
+        if let Commit::Unknown(outage) = log.commit()? {
+            return Err(outage);
+        }
+        self.ledger = next;
+        self.has_written = true;
+        Ok(())
     }
 
     /// Acts on any deadline that has passed, which may write, and then reads the room.

@@ -13,7 +13,7 @@ use crate::{
     contest::{ContestCommand, ContestStart},
     review::{NewFinding, NewVersion, ReviewCommand, Source},
     rules::{Collect, Rules},
-    teamwork::{Analysis, TeamworkSettings},
+    teamwork::{Analysis, Task, TeamworkSettings},
 };
 
 #[derive(Debug, Clone)]
@@ -41,8 +41,11 @@ pub enum Command {
     AnswerPermission { seat: SeatName, request: String, is_allowed: bool },
     /// Sends a message, which the detectors may hold or remark on.
     Send(SendMessage, TeamworkSettings),
-    /// Changes the task board.
-    Task(TaskCommand, TeamworkSettings),
+    /// Changes the task board. The caller has looked up the task that is to be assigned, edited or
+    /// reopened.
+    Task(TaskCommand, TeamworkSettings, Option<Box<StoredTask>>),
+    /// Records that the caller has removed the texts of these events.
+    Redact { id: String, events: Vec<u64> },
     /// Frees the claims of seats that the caller found to have gone away.
     LapseClaims { seats: Vec<SeatName> },
     /// Reports an edit that a hook saw, before it is made or once it is done.
@@ -115,7 +118,7 @@ impl Command {
             }
             Self::Vote(vote) => vec![&vote.reason, &vote.amendment],
             Self::Review { command, .. } => command.texts(),
-            Self::Task(command, _) => command.texts(),
+            Self::Task(command, ..) => command.texts(),
             Self::Note { body: text }
             | Self::AskSeats { question: text, .. }
             | Self::Withdraw { reason: text, .. }
@@ -134,6 +137,7 @@ impl Command {
             | Self::CallFailed { .. }
             | Self::AnswerPermission { .. }
             | Self::LapseClaims { .. }
+            | Self::Redact { .. }
             | Self::Edit { .. }
             | Self::Dismiss { .. }
             | Self::Mute { .. }
@@ -212,6 +216,10 @@ pub enum TaskCommand {
     Done { id: Option<String>, result: String },
     /// Ends the task without a result.
     Cancel { id: String, note: String },
+    /// Changes what an open task says.
+    Edit { id: String, edit: TaskEdit },
+    /// Puts a task that has ended back on the board.
+    Reopen { id: String, reason: String },
     /// Reports that a task which carries code could not be started.
     Stall { id: String, reason: String },
 }
@@ -220,7 +228,9 @@ impl TaskCommand {
     fn texts(&self) -> Vec<&String> {
         match self {
             Self::Add(task) => vec![&task.title, &task.note],
+            Self::Edit { edit, .. } => edit.title.iter().chain(&edit.note).collect(),
             Self::Release { note: text, .. }
+            | Self::Reopen { reason: text, .. }
             | Self::Done { result: text, .. }
             | Self::Cancel { note: text, .. } => vec![text],
             Self::Claim { .. } | Self::Assign { .. } | Self::Depend { .. } | Self::Stall { .. } => {
@@ -228,6 +238,23 @@ impl TaskCommand {
             }
         }
     }
+}
+
+/// The new values of a task's fields. One that is `None` stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct TaskEdit {
+    pub title: Option<String>,
+    pub note: Option<String>,
+    pub paths: Option<Vec<String>>,
+    pub after: Option<Vec<String>>,
+    pub private: Option<bool>,
+}
+
+/// A task as its events give it. The state holds no note, and not every task that has ended.
+#[derive(Debug, Clone)]
+pub struct StoredTask {
+    pub task: Task,
+    pub note: String,
 }
 
 #[derive(Debug, Clone, Default)]

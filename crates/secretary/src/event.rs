@@ -107,6 +107,8 @@ pub enum Event {
     PatchStored { patch: String },
     /// How far a bridge has read.
     BridgeMarked { bridge: String, name: String, value: String },
+    /// The Director removed the texts of these events. `id` is what they named.
+    Redacted { id: String, events: Vec<u64> },
     #[serde(untagged)]
     Task {
         task: TaskId,

@@ -22,7 +22,7 @@ mod wake;
 pub use alert::{Alert, AlertKind, Cause};
 pub use command::{
     Command, Edit, NewMeeting, NewReview, NewTask, NewVote, Receipt, RepliedTo, SendMessage, Steer,
-    Submission, TaskCommand,
+    StoredTask, Submission, TaskCommand, TaskEdit,
 };
 pub use decide::{Decision, decide};
 pub use event::{

@@ -168,6 +168,7 @@ impl State {
             Event::Task { .. } => self.board.apply(record),
             Event::NoteAdded { .. }
             | Event::PatchStored { .. }
+            | Event::Redacted { .. }
             | Event::PermissionAnswered { .. }
             | Event::SettingsTrusted { .. }
             | Event::MailShown { .. }
@@ -290,12 +291,15 @@ impl State {
         if let Some(seat) = self.seats.iter().find(|seat| seat.answers_to(&name)) {
             return Ok(seat);
         }
-        let remedy = if self.seats.is_empty() {
-            "The room has no seats yet; `amr init` connects your IDEs.".to_owned()
-        } else {
-            words::suggest(&name, self.seats.iter().map(|seat| seat.name.as_str()))
-        };
-        Err(Error::new(format!("No seat is named {}.", quoted(given.as_ref())), remedy))
+        let cause = format!("No seat is named {}.", quoted(given.as_ref()));
+        if self.seats.is_empty() {
+            return Err(Error::new(cause, "The room has no seats yet, so connect your IDEs.")
+                .with_steps([NextStep::ConnectIdes]));
+        }
+        Err(Error::new(
+            cause,
+            words::suggest(&name, self.seats.iter().map(|seat| seat.name.as_str())),
+        ))
     }
 
     pub fn unread(&self, actor: &Actor) -> usize {

@@ -144,8 +144,10 @@ impl Client {
             |_| Fault::Permanent(format!("the address or the token of {service} cannot be sent"));
         let response = match body {
             Some(body) => {
-                let request = request.method("POST").header("Content-Type", "application/json");
-                AGENT.run(request.body(body).map_err(invalid)?)
+                if !extra_headers.iter().any(|(name, _)| *name == "Content-Type") {
+                    request = request.header("Content-Type", "application/json");
+                }
+                AGENT.run(request.method("POST").body(body).map_err(invalid)?)
             }
             None => AGENT.run(request.body(()).map_err(invalid)?),
         };

@@ -8,6 +8,7 @@ mod client;
 pub mod footer;
 mod json;
 pub mod kinds;
+pub mod push;
 mod service;
 mod settings;
 mod signatures;

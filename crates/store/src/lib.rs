@@ -5,6 +5,7 @@
 
 pub mod chain;
 pub mod postgres;
+pub mod redaction;
 mod signal;
 mod sqlite;
 mod words;
@@ -18,7 +19,11 @@ pub use sqlite::SqliteStore;
 
 /// The version of the stored format, which covers both the tables and the events in them. Raising
 /// it takes one more step in each engine's `migrations.rs`.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
+
+/// A migration puts this tag on the last line whose words and tags are outdated. Only the room knows
+/// what they should be, so it is the room that renews them, and removes the tag.
+pub const UNINDEXED: &str = "unindexed";
 
 /// One room's storage. An engine migrates an older room before it is first used. Each transaction
 /// checks the format, and fails with [`ErrorKind::Outdated`] if a newer AMR has migrated the room.
@@ -34,6 +39,9 @@ pub trait Store: Send {
 
     /// Wakes this machine's listeners, for a change outside the log. A commit wakes them by itself.
     fn notify_listeners(&self);
+
+    /// Rewrites the engine's files without what replaced lines and snapshots have left in them.
+    fn purge(&mut self) -> Result<()>;
 }
 
 pub trait Reader {
@@ -59,8 +67,15 @@ pub trait Reader {
         Ok(self.tagged_before(tag, seq.saturating_add(1), 1)? == [seq])
     }
 
-    /// Lines before `seq` whose text holds every word of the query, newest first.
-    fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>>;
+    /// Lines before `seq` whose text holds every word of the query, newest first. With `tag`, only
+    /// those that have it.
+    fn search(
+        &self,
+        query: &str,
+        tag: Option<&str>,
+        before: u64,
+        limit: usize,
+    ) -> Result<Vec<Line>>;
 
     /// The room's state as it was last saved, in JSON.
     fn snapshot(&self) -> Result<Option<String>>;
@@ -73,6 +88,10 @@ pub trait Reader {
 
 pub trait Writer: Reader {
     fn append(&self, line: &Line, index: &Index) -> Result<()>;
+
+    /// Puts each line and its words in the place of the one with its `seq`, and changes the tags as
+    /// an append does.
+    fn replace(&self, lines: &[(Line, Index)]) -> Result<()>;
 
     fn put_snapshot(&self, snapshot: &str) -> Result<()>;
 

@@ -113,7 +113,12 @@ fn a_writer_sees_its_own_work_and_leaves_nothing_unless_it_commits() {
     let mut store = room.open();
     let all = |log: &dyn Reader| {
         let tagged = seqs(log.tagged("t", Order::OldestFirst, 9));
-        (seqs(log.after(0, 9)), tagged, seqs(log.search("word", 9, 9)), log.snapshot().unwrap())
+        (
+            seqs(log.after(0, 9)),
+            tagged,
+            seqs(log.search("word", None, 9, 9)),
+            log.snapshot().unwrap(),
+        )
     };
     {
         let log = store.write().unwrap();
@@ -183,12 +188,64 @@ fn a_search_finds_every_word_in_any_form_and_takes_no_syntax() {
         ("shard OR cafe", &[]),
         ("* ' --", &[]),
     ] {
-        assert_eq!(seqs(log.search(query, u64::MAX, 9)), found, "{query}");
+        assert_eq!(seqs(log.search(query, None, u64::MAX, 9)), found, "{query}");
     }
     assert_eq!(
-        (seqs(log.search("shard", 2, 9)), seqs(log.search("shard", 9, 1))),
+        (seqs(log.search("shard", None, 2, 9)), seqs(log.search("shard", None, 9, 1))),
         (vec![1], vec![2])
     );
+}
+
+#[test]
+fn a_search_finds_a_word_by_its_start_in_any_script() {
+    let cases = [
+        ("The deployment of payments", &["deploy", "pay", "deploying", "paym", "D"][..]),
+        ("running", &["runn", "runs"]),
+        ("Развёртывание платежей", &["развертыв", "ПЛАТ"]),
+        ("Οδόστρωμα", &["ΟΔΟΣ"]),
+        ("Straßenbahn İstanbul", &["strasse", "istan"]),
+        ("결제를 배포합니다", &["결제", "배포"]),
+        ("データベースを分割する", &["ﾃﾞｰﾀ", "分割"]),
+        ("ระบบชำระเงินใหม่", &["ชำระเงิน"]),
+        ("भुगतान प्रणाली", &["भुग", "प्रणा"]),
+        ("مُدَفوعات תַּשְׁלוּם", &["مدفوع", "תשל"]),
+    ];
+    let room = Room::new();
+    let mut store = room.open();
+    append(&mut *store, cases.map(|(words, _)| text(words)));
+    let log = store.read().unwrap();
+    for ((_, queries), seq) in cases.iter().zip(1..) {
+        for query in *queries {
+            assert_eq!(seqs(log.search(query, None, u64::MAX, 9)), [seq], "{query}");
+        }
+    }
+}
+
+#[test]
+fn a_replaced_line_has_only_its_new_words_and_a_search_can_keep_to_a_tag() {
+    let room = Room::new();
+    let mut store = room.open();
+    append(
+        &mut *store,
+        [Index { text: "apricot jam".into(), ..tags(&["old", "kept"]) }, text("jam")],
+    );
+    let new = Line { json: "{}".into(), ..line(1) };
+    let index = Index {
+        text: "damson jam".into(),
+        tags: vec!["kept".into(), "new".into()],
+        ..untag("old", 1)
+    };
+    let log = store.write().unwrap();
+    log.replace(&[(new.clone(), index)]).unwrap();
+    assert_eq!(log.commit().unwrap(), Commit::Done);
+    let log = store.read().unwrap();
+    assert_eq!(log.after(0, 9).unwrap(), [new, line(2)]);
+    let found = |query, tag| seqs(log.search(query, tag, 9, 9));
+    assert_eq!(
+        [found("apricot", None), found("damson", None), found("jam", None)],
+        [vec![], vec![1], vec![2, 1]]
+    );
+    assert_eq!([found("jam", Some("new")), found("jam", Some("old"))], [vec![1], vec![]]);
 }
 
 #[test]
@@ -200,9 +257,9 @@ fn each_line_is_found_once_and_in_order_from_its_commit_on() {
         append(&mut *store, [text(words)]);
         expected.splice(..0, words.contains("shard").then_some(seq));
         let log = other.read().unwrap();
-        assert_eq!(seqs(log.search("shard", u64::MAX, 999)), expected);
+        assert_eq!(seqs(log.search("shard", None, u64::MAX, 999)), expected);
         let page: Vec<u64> = expected.iter().copied().filter(|it| *it < seq).take(4).collect();
-        assert_eq!(seqs(log.search("shard", seq, 4)), page);
+        assert_eq!(seqs(log.search("shard", None, seq, 4)), page);
     }
 }
 
@@ -247,7 +304,7 @@ fn an_older_room_is_migrated_once_however_many_open_it_together() {
         for _ in 0..3 {
             scope.spawn(|| {
                 start.wait();
-                assert_eq!(seqs(room.open().read().unwrap().search("word", 2, 9)), [1]);
+                assert!(room.open().read().unwrap().has_tag(amr_store::UNINDEXED, 1).unwrap());
             });
             scope.spawn(|| {
                 start.wait();
@@ -294,6 +351,6 @@ fn rooms_know_nothing_of_each_other() {
     append(&mut *theirs.open(), [Index { text: "word".into(), ..tags(&["t"]) }]);
     let mut store = ours.open();
     append(&mut *store, [untag("t", 1)]);
-    assert_eq!(seqs(store.read().unwrap().search("word", 9, 9)), [0; 0]);
+    assert_eq!(seqs(store.read().unwrap().search("word", None, 9, 9)), [0; 0]);
     assert!(theirs.open().read().unwrap().has_tag("t", 1).unwrap());
 }

@@ -2,7 +2,7 @@
 
 use std::{io::Write, net::TcpStream};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Response, Running, Scratch, eventually};
 
@@ -30,6 +30,16 @@ impl Dashboard {
         let authorization =
             format!("Authorization: Bearer {}\r\n", report["token"].as_str().unwrap());
         Self { address: address.into(), link: link.into(), authorization, server: None }
+    }
+
+    /// The key to every room, which the link gives a browser.
+    pub fn desk_key(&self) -> &str {
+        self.link.split_once("desk=").unwrap().1
+    }
+
+    /// The dashboard as the browser that opened its link has it.
+    pub fn as_browser(&self) -> Self {
+        Self::at(&json!({ "url": format!("http://{}/", self.address), "token": self.desk_key() }))
     }
 
     pub fn kill(&mut self) {

@@ -18,7 +18,7 @@ pub use http::Response;
 pub use listener::Listener;
 pub use postgres::{Certificate, Postgres};
 pub use references::{assert_generated, assert_keeps, in_workspace};
-pub use scratch::{Outcome, Running, Scratch};
+pub use scratch::{Outcome, Running, Scratch, files_holding};
 
 /// How long a test waits for anything before it fails. It is long enough for a loaded machine.
 pub const WAIT_TIMEOUT: Duration = Duration::from_secs(90);

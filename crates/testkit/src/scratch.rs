@@ -54,6 +54,20 @@ impl Scratch {
         scratch
     }
 
+    /// Another project of the same person. It shares this one's home.
+    pub fn beside(&self, name: &str) -> Self {
+        let mut other = Self::new(&self.amr);
+        let project = other.project.with_file_name(name);
+        fs::rename(&other.project, &project).unwrap();
+        (other.project, other.home) = (project, self.home.clone());
+        other
+    }
+
+    /// The files under the home that hold this text.
+    pub fn files_holding(&self, text: &str) -> Vec<PathBuf> {
+        files_holding(&self.home, text)
+    }
+
     /// A path beside the project and the home.
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.path().join(name)
@@ -177,6 +191,16 @@ impl Scratch {
 
 fn git() -> PathBuf {
     which::which("git").expect("the tests need git")
+}
+
+/// The files at or under this path whose bytes hold the text.
+pub fn files_holding(path: &Path, text: &str) -> Vec<PathBuf> {
+    if let Ok(entries) = fs::read_dir(path) {
+        return entries.flatten().flat_map(|entry| files_holding(&entry.path(), text)).collect();
+    }
+    let bytes = if path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() };
+    let is_held = String::from_utf8_lossy(&bytes).contains(text);
+    Vec::from_iter(is_held.then(|| path.to_owned()))
 }
 
 impl Outcome {

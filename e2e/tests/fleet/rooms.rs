@@ -235,3 +235,29 @@ fn a_seat_stays_with_its_machine_unless_it_is_asked_for_by_name_while_offline() 
         ["zed-2.", "zed-3.", "zed-4.", "zed."]
     );
 }
+
+#[test]
+fn a_redaction_reaches_the_database_its_files_and_the_other_machine() {
+    const SECRET: &str = "zq81wkhunter77x";
+    let postgres = Postgres::start();
+    let (desk, laptop) = pair(&postgres.url(""));
+    let mut claude = laptop.connect("claude-code");
+    let sent = desk.json(&["send", "claude", &format!("The key is {SECRET}.")]);
+    laptop.ok(&["note", "This brings its transcript up to date."]);
+    let tables = std::path::PathBuf::from(postgres.sql("SHOW data_directory").trim()).join("base");
+    let in_tables = || {
+        postgres.sql("CHECKPOINT");
+        amr_testkit::files_holding(&tables, SECRET).len()
+    };
+    assert!(in_tables() > 0 && !laptop.files_holding(SECRET).is_empty());
+
+    desk.ok(&["redact", sent["id"].as_str().unwrap(), "--yes"]);
+    assert_eq!(in_tables(), 0);
+    assert_has(&claude.ok("inbox", json!({})), "[redacted]");
+    for machine in [&desk, &laptop] {
+        machine.ok(&["verify"]);
+        assert_lacks(&machine.ok(&["export"]), SECRET);
+        assert_eq!(machine.json(&["search", SECRET])["hits"], json!([]));
+        assert_eq!(machine.files_holding(SECRET), Vec::<std::path::PathBuf>::new());
+    }
+}

@@ -23,6 +23,15 @@ pub struct Invocation {
     pub evidence: String,
 }
 
+/// Whom a command from this shell acts as.
+pub fn actor_for(owner: &ShellOwner) -> Actor {
+    match owner {
+        ShellOwner::Director => Actor::Director,
+        ShellOwner::Seat(seat) => Actor::Seat(seat.clone()),
+        ShellOwner::Either(_) => Actor::visitor(),
+    }
+}
+
 impl Invocation {
     pub fn new(global: Global, is_open_to_visitors: bool) -> Self {
         Self { global, room: None, owner: None, is_open_to_visitors, evidence: String::new() }
@@ -62,11 +71,7 @@ impl Invocation {
         if !self.is_open_to_visitors {
             self.confirm_if_shared_terminal()?;
         }
-        let me = match &self.owner {
-            Some(ShellOwner::Director) => Actor::Director,
-            Some(ShellOwner::Seat(seat)) => Actor::Seat(seat.clone()),
-            Some(ShellOwner::Either(_)) | None => Actor::visitor(),
-        };
+        let me = self.owner.as_ref().map_or_else(Actor::visitor, actor_for);
         Ok((self.room.as_mut().expect("it has just been opened"), me))
     }
 

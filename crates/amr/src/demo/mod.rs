@@ -68,13 +68,13 @@ pub fn play_headless(story: Story, as_json: bool) -> Result<()> {
 /// Plays the story on the dashboard until the server is stopped. Whoever opens it is the Director.
 pub fn play_on_page(story: Story, port: Option<u16>, opens_browser: bool) -> Result<()> {
     in_throwaway_room(story, THINKING_TIME, &Narrator::new(true), async |room| {
-        let Claim::Started(server) = Server::claim(room, port.or(Some(0)))? else {
+        let Claim::Started(server, address) = Server::claim(room, port.or(Some(0)))? else {
             return Err(agent_failed("its room has a server already."));
         };
         say(INTRODUCTION);
-        serve::announce(&server.address, crate::server::Link::SignIn, "stop it with Ctrl-C");
+        serve::announce(&address, crate::server::Link::SignIn, "stop it with Ctrl-C");
         say("You are the Director: the approval is yours to give, on that page.");
-        if opens_browser && !server.address.open_in_browser("/") {
+        if opens_browser && !address.open_in_browser("/") {
             terminal::warn(
                 "No browser could be started. Open that link yourself, or run `amr demo --headless`.",
             );

@@ -11,7 +11,7 @@ use amr_ide::{
 /// `amr` cannot refuse by itself and which would let a shell act as another seat.
 const FORBIDDEN: &str = "approve reject land finding answer meeting trust token fleet export import log init \
     uninstall serve up down mute dismiss scorecard drill run wake checker gui-worker exec-supervisor \
-    bridges receipts mcp hook";
+    bridges receipts redact device serve-guest mcp hook";
 
 /// Returns why the tool must not run, if there is a reason that does not depend on the room.
 pub fn denial(firing: &Firing) -> Option<String> {

@@ -5,7 +5,7 @@ use amr_base::{
     words::{self, keyword, quoted},
 };
 use amr_room::{Page, Room, Section, TaskView};
-use amr_secretary::{NewTask, TaskCommand};
+use amr_secretary::{NewTask, TaskCommand, TaskEdit};
 
 use super::{arguments::Arguments, calls::Caller};
 use crate::render::{Reply, open_paths};
@@ -13,7 +13,8 @@ use crate::render::{Reply, open_paths};
 /// The id with which the `read` tool pages through a long board.
 pub const BOARD_ID: &str = "board";
 const ENDED_TASKS_SHOWN: usize = 5;
-pub const ACTIONS: [&str; 7] = ["list", "add", "claim", "release", "done", "assign", "cancel"];
+pub const ACTIONS: [&str; 9] =
+    ["list", "add", "claim", "release", "done", "assign", "cancel", "edit", "reopen"];
 
 pub fn call(room: &mut Room, caller: &Caller<'_>, arguments: &Arguments) -> Result<Reply> {
     let id = arguments.text("id");
@@ -37,12 +38,22 @@ pub fn call(room: &mut Room, caller: &Caller<'_>, arguments: &Arguments) -> Resu
                 note,
                 paths,
                 after: arguments.list("after", ','),
-                to: arguments.text("to"),
+                to: arguments.text("to").filter(|to| keyword(to) != "all"),
                 private: true,
                 code: arguments.flag("code"),
                 claim: verb == "claim",
                 anyway: false,
             })
+        }
+        ("edit" | "update", _) => {
+            TaskCommand::Edit { id: arguments.require("id")?, edit: edit_from(arguments)? }
+        }
+        ("reopen", _) => TaskCommand::Reopen { id: arguments.require("id")?, reason: note },
+        ("assign", _) if arguments.text("to").is_some_and(|to| keyword(&to) == "all") => {
+            TaskCommand::Edit {
+                id: arguments.require("id")?,
+                edit: TaskEdit { private: Some(false), ..TaskEdit::default() },
+            }
         }
         ("assign", _) => TaskCommand::Assign {
             id: arguments.require("id")?,
@@ -58,6 +69,34 @@ pub fn call(room: &mut Room, caller: &Caller<'_>, arguments: &Arguments) -> Resu
         }
     };
     Ok(Reply::plain(room.tasks().apply(caller.me, command, caller.folder)?.remarks.join(" ")))
+}
+
+/// Some models send every argument, so an empty one changes nothing, and `none` empties a list.
+fn edit_from(arguments: &Arguments) -> Result<TaskEdit> {
+    let replacement = |items: Vec<String>| match &items[..] {
+        [] => None,
+        [only] if keyword(only) == "none" => Some(Vec::new()),
+        _ => Some(items),
+    };
+    let to = arguments.text("to");
+    if to.as_ref().is_some_and(|to| keyword(to) != "all") {
+        return Err(Error::new(
+            "edit does not give a task to a seat.",
+            "Use assign for that. With edit, to=all makes it public.",
+        ));
+    }
+    let edit = TaskEdit {
+        title: arguments.text("title"),
+        note: arguments.text("note"),
+        paths: replacement(arguments.paths("paths")),
+        after: replacement(arguments.list("after", ',')),
+        private: to.map(|_| false),
+    };
+    if edit == TaskEdit::default() {
+        let remedy = "Give a new title, note, paths or after, or to=all to make it public. [\"none\"] empties a list.";
+        return Err(Error::new("The edit changes nothing.", remedy));
+    }
+    Ok(edit)
 }
 
 pub fn list(room: &mut Room, caller: &Caller<'_>, offset: usize) -> Result<Reply> {

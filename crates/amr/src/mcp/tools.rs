@@ -33,10 +33,10 @@ pub fn all() -> Vec<Tool> {
         tool("send", "Send a private message, a broadcast or a word to a meeting.")
             .required("to", text("A seat, director, all, or a meeting id"))
             .required("body", plain_text())
-            .optional("reply_to", text("Id of the message answered"))
+            .optional("reply_to", text("The message answered"))
             .optional("priority", one_of(&["normal", "high"]))
             .optional("key", text("For retries: one key sends once"))
-            .optional("no_reply", boolean("True if it needs no answer")),
+            .optional("no_reply", boolean("It needs no answer")),
         tool("read", reads)
             .optional("id", text("An id, a draft's label, or mail for recent mail"))
             .optional("query", plain_text())
@@ -64,13 +64,13 @@ pub fn all() -> Vec<Tool> {
             .optional("title", plain_text())
             .optional("paths", texts("Files, folders or globs to change"))
             .optional("note", text("Details; with done, the result"))
-            .optional("to", text("Assign it privately to this seat"))
+            .optional("to", text("A seat, privately; all makes it public"))
             .optional("after", texts("Tasks to finish first"))
             .optional("code", boolean("Give it a workspace")),
         tool("ask", asks)
             .required("question", plain_text())
             .optional("to", texts("Seats; default: the Director"))
-            .optional("options", texts("Answers to choose from")),
+            .optional("options", texts("Answers to pick from")),
         tool("convene", convenes)
             .required("topic", text("One short question; for code-review, the commit message"))
             .optional("with", texts("Seats; default: all online"))

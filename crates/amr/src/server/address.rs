@@ -1,115 +1,70 @@
-//! The address of a room's server, by which other processes find it, open it and stop it.
+//! The links that lead to a room's server, and how another process stops it.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::{env, path::Path};
 
-use amr_base::{Error, Lock, Result, files};
-use amr_dashboard::Key;
-use serde::{Deserialize, Serialize};
+use amr_base::{Lock, Result};
+use amr_dashboard::desk::{self, Key, Registry, ServerRecord};
+use amr_room::Room;
 use serde_json::{Value, json};
 use tracing::warn;
 
-/// The server holds this lock for as long as it runs.
-const SERVER_LOCK: &str = "serve.lock";
+use super::desk_port;
 
-#[derive(Clone)]
 pub struct Address {
-    pub(super) key: Key,
-    record: Record,
-}
-
-/// The content of `serve.json`.
-#[derive(Clone, Serialize, Deserialize)]
-struct Record {
-    pid: u32,
     port: u16,
-    webhook_url: Option<String>,
-    public_url: Option<String>,
-    /// False if the last server gave the dashboard's key out as a cookie. Browsers send cookies to
-    /// every port of a host, so such a key may have leaked and is replaced.
-    #[serde(default)]
-    key_is_private: bool,
+    /// The room's id.
+    room: String,
+    key: Key,
+    desk_key: Key,
+    record: ServerRecord,
 }
 
 /// Which of the dashboard's links to print.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Link {
-    /// The link contains the dashboard's key, so only the Director may see it.
+    /// The link contains the dashboard's keys, so only the Director may see it.
     SignIn,
     WithoutKey,
 }
 
-/// Locked access to `serve.json`. A server writes the file before it releases this lock, so whoever
-/// finds a running server reads that server's record, and never an earlier one's.
-pub(super) struct Registry {
-    room: PathBuf,
-    _lock: Lock,
-}
-
-impl Registry {
-    pub fn lock(room: &Path) -> Result<Self> {
-        Ok(Self { _lock: Lock::acquire(&room.join("serve-start.lock"))?, room: room.to_owned() })
-    }
-
-    /// Takes the lock that makes this process the room's only server.
-    pub fn claim(&self) -> Option<Lock> {
-        Lock::try_acquire(&self.room.join(SERVER_LOCK))
-    }
-
-    fn record(&self) -> Option<Record> {
-        serde_json::from_slice(&files::read_if_present(&self.room.join("serve.json")).ok()??).ok()
-    }
-
-    pub fn last_port(&self) -> Option<u16> {
-        self.record().map(|record| record.port)
-    }
-
-    pub fn read(&self) -> Result<Address> {
-        let record = self.record().ok_or_else(|| {
-            Error::new("`amr serve` is already running for this room, at an address that is not on record.", "End that process, then try again.")
-        })?;
-        Ok(Address { key: Key::load_or_make(&self.room)?, record })
-    }
-
-    pub fn write(
-        &self,
-        port: u16,
-        webhook_url: Option<String>,
-        public_url: Option<String>,
-    ) -> Result<Address> {
-        if self.record().is_some_and(|last| !last.key_is_private) {
-            Key::replace(&self.room)?;
-        }
-        let record =
-            Record { pid: std::process::id(), port, webhook_url, public_url, key_is_private: true };
-        files::replace(&self.room.join("serve.json"), json!(record).to_string().as_bytes())?;
-        self.read()
-    }
-}
-
 impl Address {
-    /// Returns the address of the room's server, if one is running.
-    pub fn find(room: &Path) -> Result<Option<Self>> {
-        let registry = Registry::lock(room)?;
-        if !Lock::is_held(&room.join(SERVER_LOCK)) {
-            return Ok(None);
-        }
-        registry.read().map(Some)
+    pub(super) fn of(room: &Room, record: ServerRecord) -> Result<Self> {
+        let home = room.project().home();
+        let chosen = record.port.filter(|_| record.is_port_chosen);
+        Ok(Self {
+            port: chosen.or_else(|| desk_port::last(home)).unwrap_or_default(),
+            room: room.folder().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            key: Key::load_or_make(room.folder())?,
+            desk_key: Key::load_or_make(&desk::folder(home))?,
+            record,
+        })
+    }
+
+    /// Returns the address of the room's server, if one is running that is not a guest.
+    pub fn find(room: &Room) -> Result<Option<Self>> {
+        let record = Registry::find(room.folder())?.filter(|record| !record.is_guest);
+        record.map(|record| Self::of(room, record)).transpose()
     }
 
     pub fn port(&self) -> u16 {
-        self.record.port
+        self.port
+    }
+
+    fn at_desk(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
     }
 
     pub fn page(&self, path: &str) -> String {
-        format!("http://127.0.0.1:{}{path}", self.port())
+        self.at_desk(&format!("/rooms/{}{path}", self.room))
     }
 
     pub fn url(&self, link: Link) -> String {
         match link {
-            Link::SignIn => self.page(&format!("/sign-in?token={}", self.key.token())),
+            Link::SignIn => self.at_desk(&format!(
+                "/sign-in?token={}&desk={}",
+                self.key.token(),
+                self.desk_key.token()
+            )),
             Link::WithoutKey => self.page("/"),
         }
     }
@@ -129,30 +84,27 @@ impl Address {
 
     /// Opens the page at `path` in a browser and signs it in. Returns whether a browser started.
     pub fn open_in_browser(&self, path: &str) -> bool {
-        let mut link = self.page(&format!("/sign-in?ticket={}", self.key.ticket()));
-        if path != "/" {
-            link.push_str(&format!("#{path}"));
-        }
+        let mut link = self.at_desk(&format!("/sign-in?ticket={}", self.desk_key.ticket()));
+        link.push_str(&format!("#/rooms/{}{path}", self.room));
         let opened = match env::var("BROWSER") {
             Ok(browser) if !browser.is_empty() => open::with_detached(link, browser),
             _ => open::that_detached(link),
         };
         opened.inspect_err(|error| warn!(kind = %error.kind(), "cannot start a browser")).is_ok()
     }
+}
 
-    /// Asks the server to stop, and returns once it has.
-    pub fn stop(&self, room: &Path) -> Result<()> {
-        let config = ureq::Agent::config_builder().proxy(None).timeout_global(Some(Lock::TIMEOUT));
-        let request = config.build().new_agent().post(self.page("/api/v1/shutdown"));
-        let response =
-            request.header("Authorization", format!("Bearer {}", self.key.token())).send_empty();
-        if let Err(error) = response {
-            warn!(%error, "the request to stop the server failed");
-        }
-        // Whatever became of the request, the lock shows whether the server has stopped.
-        Lock::acquire(&room.join(SERVER_LOCK)).map(drop).map_err(|_| {
-            let remedy = format!("End process {} yourself; the room is safe.", self.record.pid);
-            Error::new("The server did not stop when asked.", remedy)
-        })
+/// Asks the server of the room in this folder to stop, and returns once it has.
+pub fn stop(room: &Path, server: &ServerRecord) -> Result<()> {
+    // Whatever becomes of the request, the lock shows whether the server has stopped.
+    if let Err(error) = post(server.inner_port, "/api/v1/shutdown", &server.secret) {
+        warn!(%error, "the request to stop the server failed");
     }
+    Registry::await_end(room, server)
+}
+
+pub(super) fn post(port: u16, path: &str, token: &str) -> Result<(), ureq::Error> {
+    let config = ureq::Agent::config_builder().proxy(None).timeout_global(Some(Lock::TIMEOUT));
+    let request = config.build().new_agent().post(format!("http://127.0.0.1:{port}{path}"));
+    request.header("Authorization", format!("Bearer {token}")).send_empty().map(drop)
 }

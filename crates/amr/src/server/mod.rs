@@ -1,102 +1,136 @@
-//! The room's one server: the dashboard, the bridges, and the listener if the settings ask for it.
+//! A room's one server: its dashboard, its bridges, its listener if the settings ask for one, and
+//! its turn at the desk's port.
 
 mod address;
 pub mod background;
-mod tls;
+mod desk_port;
+mod device_port;
+mod listener_port;
+mod port;
+pub mod tls;
 
-use std::{
-    io,
-    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
-    sync::Arc,
-    time::Duration,
-};
+use std::{process, sync::Arc, time::Duration};
 
 use amr_base::{Error, ErrorKind, Lock, Result};
 use amr_bridges::Bridges;
-use amr_config::Exposure;
-use amr_dashboard::Dashboard;
+use amr_dashboard::{
+    Dashboard,
+    desk::{self, Desk, Door, Key, Registry, ServerRecord},
+};
 use amr_room::Room;
 use axum::Router;
-use tls_listener::{TlsListener, rustls::TlsAcceptor};
+use tokio::{sync::mpsc, task::JoinSet};
 use tracing::{info, warn};
 
-use self::address::Registry;
-pub use self::address::{Address, Link};
+pub use self::{
+    address::{Address, Link, stop},
+    device_port::reload_devices,
+};
+use self::{desk_port::DeskPort, listener_port::ListenerPort, port::Port};
 use crate::{listener, signals::interrupted};
 
-const DEFAULT_PORT: u16 = 7420;
-/// How many ports are tried, counting from the default. Each project's room has its own server.
-const PORTS_TO_TRY: u16 = 20;
 /// How long a shutdown waits for requests that are in progress.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A server whose ports are bound. Requests queue up until [`Server::run`] answers them.
 pub struct Server {
-    pub address: Address,
     pub dashboard: Arc<Dashboard>,
-    ports: Vec<(TcpListener, Option<TlsAcceptor>, Router)>,
+    ports: Vec<(Port, Router)>,
     room: Room,
-    _bridges: Arc<Bridges>,
+    /// A guest has no part in the desk, and no bridges.
+    desk_port: Option<DeskPort>,
+    _bridges: Option<Arc<Bridges>>,
     _lock: Lock,
 }
 
 pub enum Claim {
-    Started(Box<Server>),
+    Started(Box<Server>, Address),
     AlreadyRunning(Address),
 }
 
 impl Server {
-    /// Becomes the room's server, unless another process already is.
-    pub fn claim(room: &Room, port: Option<u16>) -> Result<Claim> {
+    /// Becomes the room's server, unless another process already is. A guest makes way.
+    pub fn claim(room: &Room, chosen_port: Option<u16>) -> Result<Claim> {
         let registry = Registry::lock(room.folder())?;
-        let Some(lock) = registry.claim() else {
-            return registry.read().map(Claim::AlreadyRunning);
-        };
-        let (socket, port) = bind_dashboard(port, registry.last_port())?;
+        match registry.running()? {
+            Some(guest) if guest.is_guest => stop(room.folder(), &guest)?,
+            Some(running) => return Address::of(room, running).map(Claim::AlreadyRunning),
+            None => {}
+        }
+        let lock = registry.claim()?;
+        let (inner, mut record) = prepare(room, &registry)?;
+        let desk_port = DeskPort::join(room.project().home(), chosen_port, &mut record)?;
         let powers = room.settings().powers;
         let open = |port| ListenerPort::open(room, port, &powers.exposure);
         let listener_port = powers.webhook_port.map(open).transpose()?;
         let bridges = Arc::new(Bridges::start(room)?);
-        let url = listener_port.as_ref().map(|listener| listener.url.clone());
-        let address = registry.write(port, url, powers.exposure.public_url)?;
-        let dashboard = Dashboard::start(room, address.key.clone())?;
-        let mut ports = vec![(socket, None, dashboard.router())];
-        if let Some(ListenerPort { socket, tls, .. }) = listener_port {
+        record.webhook_url = listener_port.as_ref().map(|listener| listener.url.clone());
+        record.public_url = powers.exposure.public_url;
+        registry.write(&record)?;
+        Registry::turn_on(room.folder());
+
+        let dashboard = Dashboard::start(room, record.clone())?;
+        let mut ports = vec![(inner, dashboard.router())];
+        if let Some(ListenerPort { port, .. }) = listener_port {
             let router = listener::router(room.reopen()?, bridges.clone(), dashboard.stop.clone());
-            ports.push((socket, tls, router));
+            ports.push((port, router));
         }
-        let room = room.reopen()?;
-        let server = Self { address, dashboard, ports, room, _bridges: bridges, _lock: lock };
-        Ok(Claim::Started(Box::new(server)))
+        let server = Self {
+            dashboard,
+            ports,
+            room: room.reopen()?,
+            desk_port: Some(desk_port),
+            _bridges: Some(bridges),
+            _lock: lock,
+        };
+        Ok(Claim::Started(Box::new(server), Address::of(room, record)?))
+    }
+
+    /// Becomes the room's server for the desk alone, if it has none.
+    pub fn claim_as_guest(room: &Room) -> Result<Option<Self>> {
+        let registry = Registry::lock(room.folder())?;
+        if registry.running()?.is_some() {
+            return Ok(None);
+        }
+        let lock = registry.claim()?;
+        let (inner, mut record) = prepare(room, &registry)?;
+        record.is_guest = true;
+        registry.write(&record)?;
+        let dashboard = Dashboard::start(room, record)?;
+        let ports = vec![(inner, dashboard.router())];
+        Ok(Some(Self {
+            dashboard,
+            ports,
+            room: room.reopen()?,
+            desk_port: None,
+            _bridges: None,
+            _lock: lock,
+        }))
     }
 
     /// Serves until Ctrl-C, a request to end, `amr down`, or a newer amr migrates the room.
     pub async fn run(mut self) -> Result<()> {
-        let failed =
-            |error: io::Error| Error::new(format!("Cannot serve: {error}."), "Start it again.");
-        info!(port = self.address.port(), "the server has started");
+        info!("the server has started");
         let stop = &self.dashboard.stop;
-        let mut serving = Vec::new();
-        for (socket, tls, router) in self.ports {
-            let socket = tokio::net::TcpListener::from_std(socket).map_err(failed)?;
-            let stopped = stop.clone().cancelled_owned();
-            serving.push(tokio::spawn(async move {
-                let Some(tls) = tls else {
-                    return axum::serve(socket, router).with_graceful_shutdown(stopped).await;
-                };
-                let socket = TlsListener::new(tls, socket);
-                axum::serve(socket, router).with_graceful_shutdown(stopped).await
-            }));
+        let mut serving = JoinSet::new();
+        for (port, router) in self.ports {
+            serving.spawn(port.serve(router, stop.clone()));
         }
-        stop.run_until_cancelled(interrupted()).await.transpose().map_err(failed)?;
-        stop.cancel();
-        for served in serving {
-            match tokio::time::timeout(SHUTDOWN_TIMEOUT, served).await {
-                Ok(Ok(Err(error))) => warn!(%error, "serving a port failed"),
-                Err(_) => warn!("requests were still in progress when the server stopped"),
-                // A panic has been logged already.
-                Ok(_) => {}
+        if let Some(mut desk_port) = self.desk_port {
+            let (sender, reloads) = mpsc::unbounded_channel();
+            let desk = Desk::new(&self.room, stop.clone(), sender);
+            if let Some(own) = desk_port.rooms_own.take() {
+                serving.spawn(own.serve(desk.router(Door::Local), stop.clone()));
             }
+            serving.spawn(desk_port.host(desk, reloads, stop.clone()));
+        }
+        let signal = stop.run_until_cancelled(interrupted()).await.transpose();
+        signal.map_err(|error| Error::new(format!("Cannot serve: {error}."), "Start it again."))?;
+        stop.cancel();
+        // A panic has been logged already.
+        let all_done = async { while serving.join_next().await.is_some() {} };
+        if tokio::time::timeout(SHUTDOWN_TIMEOUT, all_done).await.is_err() {
+            warn!("requests were still in progress when the server stopped");
         }
         info!("the server has stopped");
         match self.room.catch_up() {
@@ -106,62 +140,29 @@ impl Server {
     }
 }
 
-/// The listener's bound port, with its TLS settings and the URL that reaches it.
-struct ListenerPort {
-    socket: TcpListener,
-    tls: Option<TlsAcceptor>,
-    url: String,
-}
-
-impl ListenerPort {
-    fn open(room: &Room, port: u16, exposure: &Exposure) -> Result<Self> {
-        let path = |given: &str| match given.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => home.join(rest),
-            None => room.project().main_checkout().join(given),
-        };
-        let tls = exposure.tls.as_ref().map(|(cert, key)| tls::acceptor(&path(cert), &path(key)));
-        let (socket, port) = bind(exposure.address(), port).map_err(|error| {
-            let otherwise = match error.kind() {
-                io::ErrorKind::AddrNotAvailable => "change `orchestrator.bind` and run `amr trust`",
-                _ => "change `orchestrator.webhook_port` (0 picks a free one) and run `amr trust`",
-            };
-            cannot_listen(port, &error, otherwise)
-        })?;
-        let scheme = if tls.is_some() { "https" } else { "http" };
-        let mut address = exposure.address();
-        if address.is_unspecified() {
-            address = Ipv4Addr::LOCALHOST.into();
-        }
-        let url = format!("{scheme}://{}", SocketAddr::new(address, port));
-        Ok(Self { url, socket, tls: tls.transpose()? })
+/// Renews the keys that need it, and opens the port by which the desk reaches this server.
+fn prepare(room: &Room, registry: &Registry) -> Result<(Port, ServerRecord)> {
+    let desk_folder = desk::folder(room.project().home());
+    amr_base::files::create_private_dir(&desk_folder)?;
+    let last = registry.last();
+    // Deleting the room's key signs everyone out of it, and a browser has the desk's.
+    if last.is_some() && Key::load(room.folder()).is_none() {
+        Key::replace(&desk_folder)?;
     }
-}
-
-fn bind_dashboard(chosen_port: Option<u16>, last_port: Option<u16>) -> Result<(TcpListener, u16)> {
-    let bind = |port| bind(Ipv4Addr::LOCALHOST.into(), port);
-    if let Some(port) = chosen_port {
-        return bind(port).map_err(|error| {
-            cannot_listen(port, &error, "choose another with `--port` (0 picks a free one)")
-        });
+    if last.as_ref().is_some_and(|last| !last.key_is_private) {
+        Key::replace(room.folder())?;
     }
-    // The last port comes first, so that a page that was left open finds the server again.
-    let mut usual_ports = last_port.into_iter().chain(DEFAULT_PORT..DEFAULT_PORT + PORTS_TO_TRY);
-    if let Some(bound) = usual_ports.find_map(|port| bind(port).ok()) {
-        return Ok(bound);
-    }
-    bind(0).map_err(|error| cannot_listen(DEFAULT_PORT, &error, "choose another with `--port`"))
-}
-
-fn bind(address: IpAddr, port: u16) -> io::Result<(TcpListener, u16)> {
-    let socket = TcpListener::bind((address, port))?;
-    socket.set_nonblocking(true)?;
-    socket.local_addr().map(|address| (socket, address.port()))
-}
-
-fn cannot_listen(port: u16, error: &io::Error, otherwise: &str) -> Error {
-    if error.kind() == io::ErrorKind::AddrInUse {
-        let cause = format!("Port {port} is already in use by another program.");
-        return Error::new(cause, format!("Stop that one, or {otherwise}."));
-    }
-    Error::new(format!("Cannot listen on port {port}: {error}."), format!("You can {otherwise}."))
+    Key::load_or_make(room.folder())?;
+    let inner =
+        Port::local(0).map_err(|error| port::cannot_listen(0, &error, "close some programs"))?;
+    let record = ServerRecord {
+        pid: process::id(),
+        project: room.project().main_checkout().to_owned(),
+        inner_port: inner.number,
+        secret: desk::new_secret(),
+        port: last.and_then(|last| last.port),
+        key_is_private: true,
+        ..ServerRecord::default()
+    };
+    Ok((inner, record))
 }

@@ -1,4 +1,4 @@
-//! Loads the listener's TLS certificate and key.
+//! Loads a port's TLS certificate and key.
 
 use std::{path::Path, sync::Arc};
 
@@ -15,7 +15,7 @@ pub fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
     config.map(|config| Arc::new(config).into()).map_err(|error| {
         Error::new(
             format!("{} cannot be used with {}: {error}.", certificate.display(), key.display()),
-            "Name a certificate and its own key in `tls_cert` and `tls_key`.",
+            "Name a certificate and its own key.",
         )
     })
 }

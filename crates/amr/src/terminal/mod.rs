@@ -10,7 +10,7 @@ use std::{
 };
 
 use amr_base::{Error, words};
-use anstyle::{AnsiColor, Style};
+use anstyle::{AnsiColor, Color, Style};
 use serde::Serialize;
 
 pub use self::keyboard::{Keyboard, confirm};
@@ -22,6 +22,9 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NAME: Style = AnsiColor::Cyan.on_default();
+/// For a QR code, which some scanners cannot read in a dark terminal's colours.
+pub const BLACK_ON_WHITE: Style =
+    AnsiColor::Black.on_default().bg_color(Some(Color::Ansi(AnsiColor::BrightWhite)));
 
 /// A line of styled text. Control characters are escaped in whatever is added to it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -40,5 +40,12 @@ fn command_for(step: &NextStep) -> String {
         NextStep::IncludeOfflineSeats => "--with all".into(),
         NextStep::GiveRole => "--role SEAT=ROLE".into(),
         NextStep::DropSeat => "--drop SEAT".into(),
+        NextStep::ConnectIdes => "amr init".into(),
+        NextStep::WriteTo(Some(seat)) => format!("amr ask {seat} TEXT"),
+        NextStep::WriteTo(None) => "amr send SEAT TEXT".into(),
+        NextStep::SeeBridges => "amr bridges".into(),
+        NextStep::SeeOnCall => "amr on-call".into(),
+        NextStep::ReviewInParts => "--staged".into(),
+        NextStep::NameCommits => "amr review HEAD".into(),
     }
 }

@@ -97,12 +97,21 @@ fn a_stored_room_of_format_1_opens_whole_and_goes_on() {
         room.ok(&["note", "Sharding is settled."]);
         let (found, earlier) =
             (&room.json(&["search", "sharding"])["hits"], &reports["search sharding"]["hits"]);
-        assert_has(&found[0].to_string(), "is settled");
-        assert_eq!(found.as_array().unwrap()[1..], earlier.as_array().unwrap()[..]);
+        let mut found = found.as_array().unwrap().clone();
+        assert_has(&found.remove(1).to_string(), "is settled");
+        assert_eq!((&found[0]["kind"], &json!(found)), (&json!("decision"), earlier));
         room.ok(&["verify"]);
         let events = room.events();
-        assert_eq!((&events[114]["format"], &events[115]["format"]), (&json!(1), &json!(2)));
+        assert_eq!((&events[114]["format"], &events[115]["format"]), (&json!(1), &json!(3)));
     }
+}
+
+#[test]
+fn a_text_of_format_1_can_be_redacted() {
+    let (room, _) = stored_room();
+    room.ok(&["redact", "115", "--yes"]);
+    assert_eq!(room.files_holding("Still unread."), Vec::<PathBuf>::new());
+    room.ok(&["verify"]);
 }
 
 #[test]
@@ -124,7 +133,7 @@ fn processes_that_open_a_stored_room_together_migrate_it_and_lose_no_waiting_wor
     for search in searches {
         assert_eq!(search.finish().success().matches("Still unread.").count(), 1);
     }
-    assert_eq!(format_of(&database), 2);
+    assert_eq!(format_of(&database), 3);
     let leftover = "SELECT 1 FROM sqlite_schema WHERE name = 'backlog'";
     assert!(!database.prepare(leftover).unwrap().exists([]).unwrap());
     assert_eq!(room.ok(&["export"]), room.read(stored("transcript.jsonl")));

@@ -106,7 +106,7 @@ pub struct ApprovalEntry {
 pub struct ReviseEntry {
     /// This phase or an earlier one. Default: the latest that collects a draft or a final.
     pub back_to: Option<Name>,
-    /// After this many revisions, a rejection closes the meeting. Default: 2.
+    /// After this many revisions, a vote that rejects closes the meeting. Default: 2.
     pub times: Option<Bounded<0, { REVISIONS as usize }>>,
 }
 

@@ -14,9 +14,13 @@ struct Unread {
 
 pub fn add(api: &mut Table) {
     let summary = "All mail, newest first, with how far each has got";
-    api.get("/messages", summary, |room, _, MailQuery { to, unread, before }| {
+    api.get("/messages", summary, |room, _, MailQuery { to, with, unread, before }| {
         room.tick_then_view()
-            .mail(DIRECTOR, &MailFilter { to, only_unread: unread, before, limit: PAGE_SIZE })
+            .mail(DIRECTOR, &MailFilter { to, with, only_unread: unread, before, limit: PAGE_SIZE })
+    });
+    let summary = "A message, what it answers, and every reply to any of those";
+    api.get("/messages/{id}/thread", summary, |room, id, NoParams {}| {
+        room.tick_then_view().thread(DIRECTOR, id)
     });
     api.post("/messages", "Send a message", |room, _, request| {
         let MessageRequest { to, body, priority, reply_to, key, no_reply } = request;
@@ -26,7 +30,16 @@ pub fn add(api: &mut Table) {
     api.post("/messages/read", summary, |room, _, MarkReadRequest { through }| {
         Ok(Unread { unread: room.mail().mark_read(DIRECTOR, &through)? })
     });
-    api.post("/questions/{id}/answer", "Answer a seat's question", |room, id, Answer { text }| {
-        room.mail().answer(DIRECTOR, id, &text)
-    });
+    api.post(
+        "/questions/{id}/answer",
+        "Answer a seat's question",
+        |room, id, Answer { text, option }| {
+            let text = match option {
+                Some(option) if text.trim().is_empty() => option,
+                Some(option) => format!("{option}\n\n{text}"),
+                None => text,
+            };
+            room.mail().answer(DIRECTOR, id, &text)
+        },
+    );
 }

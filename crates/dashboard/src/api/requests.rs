@@ -19,8 +19,16 @@ requests! {
     pub struct NoParams {}
 
     pub struct Search {
-        /// Words that must all appear.
+        /// Words that must all appear, whole or as the start of a word.
         pub q: String,
+        pub kind: Option<amr_room::HitKind>,
+        /// Only what this seat, or `director`, wrote.
+        pub by: Option<String>,
+        /// Only what belongs to this meeting.
+        pub meeting: Option<String>,
+        /// The `next_offset` that the previous page returned.
+        #[serde(default)]
+        pub offset: usize,
     }
 
     pub struct Paging {
@@ -43,6 +51,8 @@ requests! {
     pub struct MailQuery {
         /// Lists only mail to this seat, or to `director`.
         pub to: Option<String>,
+        /// Lists only mail to or from this seat.
+        pub with: Option<String>,
         #[serde(default)]
         pub unread: bool,
         /// The `before` that the previous page returned.
@@ -249,6 +259,15 @@ requests! {
         pub code: bool,
     }
 
+    /// A field that is left out stays as it is.
+    pub struct TaskEditRequest {
+        pub title: Option<String>,
+        pub note: Option<String>,
+        pub paths: Option<Vec<String>>,
+        pub after: Option<Vec<String>>,
+        pub public: Option<bool>,
+    }
+
     pub struct Assignment {
         pub to: String,
         #[serde(default)]
@@ -280,7 +299,9 @@ requests! {
     }
 
     pub struct Answer {
-        /// The answer, or an option's number.
+        /// The answer, or an option's number. With `option`, it may be empty.
         pub text: String,
+        /// The text of an option, which the answer then begins with.
+        pub option: Option<String>,
     }
 }

@@ -1,5 +1,6 @@
-//! Operations on the room as a whole: its status, search, wakes, confirmations and shutdown.
+//! Operations on the room as a whole: its status, search, redaction, wakes, confirmations and shutdown.
 
+use amr_base::Error;
 use amr_config::rules;
 use amr_secretary::rules::Rules;
 use axum::{
@@ -13,7 +14,9 @@ use serde_json::json;
 
 use super::{PAGE_SIZE, requests::*, table::Table};
 use crate::{
-    DIRECTOR, Shared, live,
+    DIRECTOR, Shared,
+    desk::Registry,
+    live,
     reports::{StatusReport, WakeReport, doctor},
 };
 
@@ -25,11 +28,6 @@ struct Confirmations {
 #[derive(Serialize, JsonSchema)]
 struct Stopping {
     seat: amr_base::SeatName,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Hits {
-    hits: Vec<amr_room::Hit>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -46,9 +44,19 @@ pub fn add(api: &mut Table) {
     api.get("/doctor", summary, |room, _, NoParams {}| {
         doctor::run(&room.project().clone(), Ok((room, DIRECTOR.clone())), false)
     });
-    api.get("/search", "Search decisions, notes and mail", |room, _, Search { q }| {
-        Ok(Hits { hits: room.tick_then_view().search(DIRECTOR, &q, PAGE_SIZE)? })
+    api.get("/search", "Search decisions, tasks, notes and mail", |room, _, query| {
+        let Search { q, kind, by, meeting, offset } = query;
+        let search = amr_room::Search { words: q, kind, by, meeting, offset, limit: PAGE_SIZE };
+        room.tick_then_view().search(DIRECTOR, &search)
     });
+    api.get("/redactions/{id}", "What redacting this would remove", |room, id, NoParams {}| {
+        room.log().plan_redaction(DIRECTOR, id)
+    });
+    api.post(
+        "/redactions/{id}",
+        "Remove a text for good, as `amr redact` does",
+        |room, id, NoParams {}| room.log().redact(DIRECTOR, id),
+    );
     let summary = "The built-in rules, and the project's own that can be read";
     api.get("/rules", summary, |room, _, NoParams {}| {
         let valid =
@@ -71,10 +79,21 @@ pub fn add(api: &mut Table) {
     api.post("/confirmations/{id}/allow", summary, |room, id, NoParams {}| {
         room.confirmations().answer(DIRECTOR, id, true)
     });
+    let summary = "Allow a step of an agent on call, but never a terminal's command";
+    api.post("/permissions/{id}/allow", summary, |room, id, NoParams {}| {
+        let requests = room.confirmations().list(DIRECTOR)?;
+        if requests.iter().any(|request| request.id == id && request.seat.is_none()) {
+            return Err(Error::new("That is a terminal's command.", "Allow it as a confirmation."));
+        }
+        room.confirmations().answer(DIRECTOR, id, true)
+    });
     api.post("/confirmations/{id}/refuse", "Refuse it", |room, id, NoParams {}| {
         room.confirmations().answer(DIRECTOR, id, false)
     });
     let shut_down = |State(dashboard): State<Shared>| async move {
+        if let Err(error) = Registry::turn_off(&dashboard.folder) {
+            tracing::warn!(%error, "the desk may start this room's server again");
+        }
         dashboard.stop.cancel();
         Json(json!({}))
     };

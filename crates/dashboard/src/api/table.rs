@@ -6,7 +6,7 @@ use axum::{
     Json, Router,
     body::Body,
     extract::{Query, State},
-    http::StatusCode,
+    http::{StatusCode, request::Parts},
     routing::{self, MethodRouter, any},
 };
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
@@ -84,12 +84,23 @@ impl Table {
         In: DeserializeOwned + JsonSchema + Send + 'static,
         Out: Serialize + JsonSchema + Send + 'static,
     {
-        let handler = move |State(dashboard): State<Shared>, id: Id, body: Body| async move {
+        let handler = move |State(dashboard): State<Shared>, id: Id, head: Parts, body: Body| async move {
             let body = http::read_body(body).await?;
+            // A key stands for one request, so the same key with other content is another.
+            let key = head
+                .headers
+                .get(http::IDEMPOTENCY_KEY)
+                .map(|key| format!("{key:?} {} {body:?}", head.uri));
             let request = text::parse_json(if body.is_empty() { b"{}" } else { &body });
             let request = request.map_err(|wrong| malformed(&wrong.to_string()))?;
             let id = id_in(id);
-            dashboard.with_room(move |room| operation(room, &id, request)).await.map(Json)
+            let run = move |room: &mut Room| {
+                if let Some(key) = &key {
+                    room.set_request_key(key);
+                }
+                operation(room, &id, request)
+            };
+            dashboard.with_room(run).await.map(Json)
         };
         let body = json!({ "content": { "application/json": { "schema": self.requests.subschema_for::<In>() } } });
         let content = self.json_content::<Out>();

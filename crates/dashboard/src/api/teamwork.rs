@@ -2,7 +2,7 @@
 
 use amr_base::Result;
 use amr_room::{Room, TaskRecord, TaskView};
-use amr_secretary::{NewTask, Receipt, TaskCommand};
+use amr_secretary::{NewTask, Receipt, TaskCommand, TaskEdit};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -40,6 +40,18 @@ pub fn add(api: &mut Table, dashboard: Shared) {
             NewTask { title, note, paths, after, to, private: !public, code, claim: false, anyway };
         change_task(room, TaskCommand::Add(task))
     });
+    api.post("/tasks/{id}/edit", "Correct a task", |room, id, request| {
+        let TaskEditRequest { title, note, paths, after, public } = request;
+        let edit = TaskEdit { title, note, paths, after, private: public.map(|public| !public) };
+        change_task(room, TaskCommand::Edit { id: id.into(), edit })
+    });
+    api.post(
+        "/tasks/{id}/reopen",
+        "Put a task that has ended back on the board",
+        |room, id, Note { note }| {
+            change_task(room, TaskCommand::Reopen { id: id.into(), reason: note })
+        },
+    );
     let summary = "Give a task to one seat";
     api.post("/tasks/{id}/assign", summary, |room, id, Assignment { to, public }| {
         change_task(room, TaskCommand::Assign { id: id.into(), to, private: !public })

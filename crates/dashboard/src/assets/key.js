@@ -4,10 +4,18 @@
 const meta = /** @type {HTMLMetaElement} */ (document.querySelector('meta[name="amr-key"]'));
 const storageName = meta.dataset.storage ?? "";
 
-if (meta.content) localStorage.setItem(storageName, meta.content);
-meta.remove();
-
+/** @param {string} key */
+export const storeKey = (key) => localStorage.setItem(storageName, key);
 export const hasKey = () => localStorage.getItem(storageName) !== null;
+
+/** @param {string} room */
+export const storeRoom = (room) => localStorage.setItem(`${storageName} room`, room);
+/** The room that was signed in to, or shown, last. */
+export const lastRoom = () => localStorage.getItem(`${storageName} room`);
+
+if (meta.content) storeKey(meta.content);
+if (meta.dataset.room) storeRoom(meta.dataset.room);
+meta.remove();
 
 /**
  * @param {string} url

@@ -1,8 +1,22 @@
 // A browser cannot send the key when it follows a link, so it first gets an empty page. This script
 // fetches the real page with the key, and restores the focus and scroll position.
 
-import { fetchWithKey, hasKey } from "./key.js";
+import { fetchWithKey, hasKey, lastRoom, storeKey, storeRoom } from "./key.js";
 import { start } from "./main.js";
+import { parsePage, pinAddress } from "./rooms.js";
+
+const notSignedIn = /** @type {HTMLElement} */ (document.getElementById("not-signed-in"));
+
+/** Trades the code in a pairing link for this device's own key. */
+async function pair() {
+  const code = location.hash.slice(1);
+  history.replaceState(null, "", "/");
+  const response = await fetch("/desk/pair", { method: "POST", body: JSON.stringify({ code }) });
+  const { key, error } = await response.json();
+  if (key) return storeKey(key);
+  notSignedIn.querySelector("h1")?.replaceChildren(error.cause);
+  notSignedIn.querySelector("p")?.replaceChildren(error.remedy);
+}
 
 /** A sign-in link leads to the page that its fragment names, or else to the room. */
 function leaveSignIn() {
@@ -41,15 +55,20 @@ function restoreScroll() {
 async function load() {
   const isSigningIn = location.pathname === "/sign-in";
   if (isSigningIn) leaveSignIn();
+  pinAddress(lastRoom());
   const response = await fetchWithKey(location.href);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = parsePage(await response.text());
+  const { room, version } = page.body.dataset;
+  pinAddress(room);
+  if (room && response.ok) storeRoom(room);
   document.title = page.title;
   document.body.replaceWith(page.body);
   // An error page has no version, and needs no live updates.
-  if (document.body.dataset.version) start();
+  if (version) start();
   restoreScroll();
-  if (isSigningIn && location.pathname === "/") followFirstReview();
+  if (isSigningIn && location.pathname === `/rooms/${room}/`) followFirstReview();
 }
 
+if (location.pathname === "/pair") await pair();
 if (hasKey()) load();
-else document.getElementById("not-signed-in")?.removeAttribute("hidden");
+else notSignedIn.hidden = false;

@@ -43,10 +43,17 @@ function complete(box, name) {
 
 const recipients = () => /** @type {HTMLSelectElement | null} */ (document.querySelector("select#to"));
 
-/** @param {string} text */
+/**
+ * The names that a message begins with, whatever marks are around them. A name that is still being
+ * typed counts once it is a seat's.
+ * @param {string} text
+ */
 function leadingMentions(text) {
-  const lead = /^\s*(?:@[\w-]+[\s,:]+)*/.exec(text)?.[0] ?? "";
-  return (lead.toLowerCase().match(/[\w-]+/g) ?? []).join(",").replace(/^everyone$/, "all");
+  const lead = /^[^\p{L}\p{N}@]*(?:@[\w-]+[^\p{L}\p{N}@]*)*/u.exec(text)?.[0].toLowerCase() ?? "";
+  const names = [...lead.matchAll(/@([\w-]+)/g)].map(([, name]) => name);
+  const isBeingTyped = lead.length === text.length && /[\w-]$/.test(text);
+  if (isBeingTyped && !seats().includes(names.at(-1) ?? "")) names.pop();
+  return names.join(",").replace(/^everyone$/, "all");
 }
 
 export function nameRecipient() {

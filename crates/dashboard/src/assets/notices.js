@@ -1,6 +1,8 @@
 // Shows toasts at the foot of the page, and browser notifications if the Director has turned them
 // on.
 
+import { idInRoom, roomOf } from "./rooms.js";
+
 const TOAST_MS = 3000;
 const MS_PER_LETTER = 50;
 
@@ -24,7 +26,8 @@ const isAllowed = () => window.Notification?.permission === "granted";
 const isOn = () => localStorage.getItem("notify") === "on" && isAllowed();
 
 /** @param {Element} need */
-const newsOf = (need) => need.querySelector("[data-news]")?.getAttribute("data-news") ?? need.id;
+const newsOf = (need) =>
+  `${roomOf(need)} ${need.querySelector("[data-news]")?.getAttribute("data-news") ?? idInRoom(need)}`;
 
 export function announceNeeds() {
   document.getElementById("notify")?.setAttribute("aria-pressed", String(isOn()));

@@ -11,7 +11,9 @@ use amr_secretary::{Actor, Ending};
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-pub use self::forms::{button_form, form, hidden_input, steer_form, wake_button};
+pub use self::forms::{
+    button_form, desk_form, form, go_on_without, hidden_input, steer_form, wake_button,
+};
 pub use self::icons::Icon;
 use crate::{reports::time, text};
 
@@ -102,6 +104,16 @@ pub fn collapsible(body: &str) -> Markup {
             }
         } @else { (text::prose(body)) }
     }
+}
+
+/// A link to the page that confirms a redaction.
+pub fn redact_link(id: impl std::fmt::Display) -> Markup {
+    html! { a.redact.at-desk href={ "/redact/" (id) } aria-label={ "Redact " (id) } { "Redact" } }
+}
+
+/// What a paired device shows in the place of a control that has the class `at-desk`.
+pub fn only_at_desk() -> Markup {
+    html! { p.muted.away { "This can be allowed only at your computer." } }
 }
 
 /// The card that stands in for a list with nothing in it.

@@ -1,8 +1,8 @@
 //! The table of seats, and the list of seats that a meeting is waiting for.
 
-use amr_base::words::capital;
+use amr_base::words::{self, capital};
 use amr_room::{MeetingView, SeatView, Status};
-use amr_secretary::Actor;
+use amr_secretary::{Actor, WakeResult};
 use amr_sessions::Presence;
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -59,7 +59,7 @@ fn row(seat: &SeatView, status: &Status, now: Timestamp) -> Markup {
                 @for task in tasks.iter().take(TASKS_SHOWN) {
                     div {
                         @if task.holder.is_some() { "Holds " } @else { "Is to do " }
-                        a href={ "/tasks#task-" (task.id) } { (text::inline(&text::gist(&task.title, 60))) }
+                        a href={ "/tasks/" (task.id) } { (text::inline(&words::gist(&task.title, 60))) }
                     }
                 }
                 @if tasks.len() > TASKS_SHOWN { div { a href="/tasks" { "And " (tasks.len() - TASKS_SHOWN) " more" } } }
@@ -85,12 +85,15 @@ fn row(seat: &SeatView, status: &Status, now: Timestamp) -> Markup {
                 }
                 @else if seat.on_call.is_some() { "on call" }
                 @else { (routes.join(", then ")) }
+                @if let Some(wake) = seat.wake.as_ref().filter(|wake| wake.result == WakeResult::Failed) {
+                    div.reason.overdue { "Its last wake failed: " (text::sentence(&wake.reason)) }
+                }
             }
             td.acts {
                 div.actions {
                     @if can_wake(seat) { (components::wake_button("table", &seat.name, "Wake")) }
                     (stop_button("table", seat))
-                    a.button href={ "/mail?to=" (seat.name) } aria-label={ "Write to " (seat.name) } { "Write" }
+                    a.button href={ "/mail?with=" (seat.name) "&to=" (seat.name) } aria-label={ "Write to " (seat.name) } { "Write" }
                 }
             }
         }
@@ -113,6 +116,10 @@ pub fn can_wake(seat: &SeatView) -> bool {
     has_route(seat) && !seat.elsewhere && !needs_no_wake
 }
 
+fn is_out_of_reach(seat: &SeatView) -> bool {
+    seat.cannot_work() || seat.presence == Some(Presence::Offline) && !has_route(seat)
+}
+
 /// The latest step of an agent on call.
 fn doing(seat: &SeatView) -> Option<&String> {
     seat.on_call.as_ref()?.doing.as_ref()
@@ -128,8 +135,14 @@ fn stop_button(id_prefix: &str, seat: &SeatView) -> Markup {
     }
 }
 
-/// Lists the seats that the meeting is waiting for, and why each has not answered.
-pub fn awaited(id_prefix: &str, meeting: &MeetingView, status: &Status) -> Markup {
+/// Lists the seats that the meeting is waiting for, and why each has not answered. With
+/// `offers_to_drop`, one that nothing can reach gets a button that goes on without it.
+pub fn awaited(
+    id_prefix: &str,
+    meeting: &MeetingView,
+    status: &Status,
+    offers_to_drop: bool,
+) -> Markup {
     let reason = |seat: &SeatView| match (seat.hold.clone(), seat.presence) {
         (Some(reason), _) => reason,
         (None, Some(Presence::Working)) => "It has read its duty, and is working.".to_owned(),
@@ -150,6 +163,8 @@ pub fn awaited(id_prefix: &str, meeting: &MeetingView, status: &Status) -> Marku
                     (stop_button(id_prefix, seat))
                     @if can_wake(seat) && seat.presence != Some(Presence::Working) {
                         (components::wake_button(id_prefix, &seat.name, "Wake"))
+                    } @else if offers_to_drop && is_out_of_reach(seat) {
+                        (components::go_on_without(&format!("{id_prefix}-{}", seat.name), meeting, std::slice::from_ref(&seat.name), ""))
                     }
                 }
             }

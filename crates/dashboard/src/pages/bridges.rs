@@ -1,6 +1,9 @@
 //! The Bridges page: each bridge's health, the dead letters and the receipts.
 
-use amr_base::{Result, words::capital};
+use amr_base::{
+    Result,
+    words::{self, capital},
+};
 use amr_bridges::{BridgeHealth, Condition};
 use amr_room::{ActionReceipt, DeadLetter};
 use amr_secretary::bridging::Status;
@@ -28,7 +31,7 @@ pub fn page(PageContext { room, query, .. }: &mut PageContext<'_>) -> Result<Pag
                         }
                     }
                 }
-                div #bridges .checks { @for bridge in &report.bridges { (card(bridge)) } }
+                div #bridges .checks { @for bridge in &report.bridges { (card(bridge, &report.dead_letters)) } }
                 @if !report.dead_letters.is_empty() {
                     section #dead-letters {
                         h2 { "Dead letters" }
@@ -47,7 +50,9 @@ pub fn page(PageContext { room, query, .. }: &mut PageContext<'_>) -> Result<Pag
     Ok(Page::new("Bridges", "/bridges", body))
 }
 
-fn card(bridge: &BridgeHealth) -> Markup {
+fn card(bridge: &BridgeHealth, dead_letters: &[DeadLetter]) -> Markup {
+    let given_up =
+        dead_letters.iter().filter(|it| it.action.bridge.as_ref() == Some(&bridge.name)).count();
     let service = bridge.kind.title();
     let (tone, word) = match bridge.condition {
         Condition::Ok => ("good", "Running"),
@@ -64,6 +69,7 @@ fn card(bridge: &BridgeHealth) -> Markup {
             }
             @if let Some(remedy) = &bridge.remedy { p.muted { (text::sentence(remedy)) } }
             p.muted { @if bridge.queued == 0 { "Its outbox is empty." } @else { (bridge.queued) " in its outbox." } }
+            @if given_up > 0 { a href="#dead-letters" { "It has given up on " (given_up) "." } }
         }
     }
 }
@@ -76,7 +82,7 @@ fn dead_letter(DeadLetter { id, at, action, text: words }: &DeadLetter) -> Marku
                 span.muted { (text::inline(&action.detail)) }
                 span.when.last { (components::time_ago(*at)) }
             }
-            @if let Some(words) = words { p { (text::inline(&text::gist(words, 400))) } }
+            @if let Some(words) = words { p { (text::inline(&words::gist(words, 400))) } }
             div.actions {
                 (components::button_form(&format!("retry-{id}"), &format!("/dead-letters/{id}/retry"), "Queued again.", "Retry"))
                 (components::button_form(&format!("drop-{id}"), &format!("/dead-letters/{id}/drop"), "Dropped.", "Drop"))

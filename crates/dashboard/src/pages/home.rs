@@ -21,7 +21,7 @@ const ENDED_SHOWN: usize = 3;
 pub fn page(context: &mut PageContext<'_>) -> Result<Page> {
     let online =
         context.status.seats.iter().filter(|seat| seat.presence != Some(Presence::Offline)).count();
-    let is_new = context.status.meetings.is_empty() && context.status.tasks.is_empty();
+    let is_new = context.status.meetings.is_empty();
     let welcome = if is_new && online == 0 { Some(setup::welcome(context)?) } else { None };
     let open = open_meetings(context)?;
     let latest = MailFilter { limit: MESSAGES_FETCHED, ..MailFilter::default() };
@@ -29,9 +29,7 @@ pub fn page(context: &mut PageContext<'_>) -> Result<Page> {
     messages.retain(|message| message.mail.from != Actor::Secretary);
     messages.truncate(MESSAGES_SHOWN);
     let status = &context.status;
-    let mut ended =
-        context.room.tick_then_view().meetings(DIRECTOR, None, open.len() + ENDED_SHOWN)?.meetings;
-    ended.retain(|entry| entry.meeting.ending.is_some());
+    let ended = context.room.tick_then_view().lately_ended(DIRECTOR, ENDED_SHOWN)?;
 
     // `assets/loader.js` takes someone who has just signed in to the room's first review.
     let first_review = match &status.meetings[..] {

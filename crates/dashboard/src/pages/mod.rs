@@ -6,30 +6,31 @@ mod convene;
 mod history;
 mod home;
 mod item;
-mod layout;
 mod mail;
 mod meeting;
 mod needs_you;
+mod redact;
 mod scorecard;
 mod setup;
+mod task;
 mod tasks;
+mod thread;
 
 use amr_base::{Error, Result};
 use amr_room::{Gate, Room, Status};
 use axum::{
-    Router,
+    Json, Router,
     extract::{Query, State},
     http::StatusCode,
-    response::IntoResponse,
     routing::{MethodRouter, get},
 };
 use jiff::Timestamp;
 use maud::Markup;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-pub use self::layout::{error_response, loader_page};
+pub use self::needs_you::{Focus, Need};
 use super::{DIRECTOR, Dashboard, Id, MaybeQuery, Shared, id_in};
-use crate::http;
+use crate::{desk, http};
 
 /// The query parameters of all pages. Each page reads the ones that it needs.
 #[derive(Default, Deserialize)]
@@ -40,6 +41,10 @@ struct PageQuery {
     id: String,
     /// The words to search for.
     q: String,
+    /// A search's filters, and how many hits it passes over. An empty filter is none.
+    kind: String,
+    author: String,
+    offset: usize,
     before: Option<u64>,
     as_of: Option<u64>,
     /// Which version of a review to show, and whether to compare it with the one before.
@@ -55,11 +60,13 @@ struct PageQuery {
     /// How the scorecard is grouped: `ide`, or by seat.
     by: Option<String>,
     trace: Option<String>,
-    /// Whose mail to list.
+    /// Whose mail to list: what it got, or all that it got and sent.
     inbox: Option<String>,
+    with: Option<String>,
     /// Whom to write to.
     to: Option<String>,
-    reply_to: Option<String>,
+    /// Whether a thread was opened in order to reply.
+    reply: bool,
 }
 
 /// Everything that a page is rendered from.
@@ -74,18 +81,42 @@ struct PageContext<'a> {
     query: PageQuery,
 }
 
-/// A rendered page, before `layout::frame` puts the navigation around it.
+/// What a page function makes.
 struct Page {
     title: String,
     /// The path of the navigation link to highlight.
     section: &'static str,
-    focus: needs_you::Focus,
+    focus: Focus,
     body: Markup,
 }
 
 impl Page {
     fn new(title: impl Into<String>, section: &'static str, body: Markup) -> Self {
-        Self { title: title.into(), section, focus: needs_you::Focus::Nothing, body }
+        Self { title: title.into(), section, focus: Focus::Nothing, body }
+    }
+}
+
+/// A page as the room sends it to the desk, which puts its frame around it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct RenderedPage {
+    pub project: String,
+    pub title: String,
+    pub section: String,
+    pub focus: Focus,
+    pub needs: Vec<Need>,
+    pub body: String,
+}
+
+impl<'a> PageContext<'a> {
+    fn new(dashboard: &'a Dashboard, room: &'a mut Room) -> Result<Self> {
+        let status = room.tick_then_view().status(DIRECTOR)?;
+        // One may have been approved since the status was read.
+        let gates = status
+            .approvals
+            .iter()
+            .filter_map(|pending| room.tick_then_view().gate(DIRECTOR, &pending.id).ok())
+            .collect();
+        Ok(Self { dashboard, now: room.now(), room, status, gates, query: PageQuery::default() })
     }
 }
 
@@ -98,7 +129,11 @@ pub fn router() -> Router<Shared> {
         .route("/convene", route(convene::page))
         .route("/meetings/{id}", route(meeting::page))
         .route("/mail", route(mail::page))
+        .route("/mail/{id}", route(thread::page))
         .route("/tasks", route(tasks::page))
+        .route("/tasks/{id}", route(task::page))
+        .route("/redact/{id}", route(redact::page))
+        .route("/needs", get(needs))
         .route("/bridges", route(bridges::page))
         .route("/scorecard", route(scorecard::page))
         .route("/history", route(history::page))
@@ -111,33 +146,49 @@ pub fn router() -> Router<Shared> {
 /// frame.
 fn route(page: fn(&mut PageContext<'_>) -> Result<Page>) -> MethodRouter<Shared> {
     get(move |State(dashboard): State<Shared>, id: Id, query: MaybeQuery<PageQuery>| async move {
-        let response = dashboard.clone().with_room(move |room| {
-            let status = room.tick_then_view().status(DIRECTOR)?;
-            // One may have been approved since the status was read.
-            let gates = status
-                .approvals
-                .iter()
-                .filter_map(|pending| room.tick_then_view().gate(DIRECTOR, &pending.id).ok())
-                .collect();
-            let now = room.now();
-            let dashboard = &*dashboard;
-            let mut context =
-                PageContext { dashboard, room, status, gates, now, query: PageQuery::default() };
-            let rendered = match query {
-                Ok(Query(query)) => {
-                    context.query = PageQuery { id: id_in(id), ..query };
-                    page(&mut context)
-                }
-                Err(wrong) => Err(Error::invalid(wrong.body_text() + ".", "Check the address.")),
-            };
-            let mut status = StatusCode::OK;
-            let rendered = rendered.unwrap_or_else(|error| {
-                status = http::status_of(error.kind);
-                let title = if status == StatusCode::NOT_FOUND { "Not found" } else { "Error" };
-                Page::new(title, "", layout::error_notice(&error))
-            });
-            Ok((status, layout::frame(&mut context, rendered)?))
-        });
-        response.await.map_or_else(error_response, IntoResponse::into_response)
+        dashboard
+            .clone()
+            .with_room(move |room| {
+                let mut context = PageContext::new(&dashboard, room)?;
+                let rendered = match query {
+                    Ok(Query(query)) => {
+                        context.query = PageQuery { id: id_in(id), ..query };
+                        page(&mut context)
+                    }
+                    Err(wrong) => {
+                        Err(Error::invalid(wrong.body_text() + ".", "Check the address."))
+                    }
+                };
+                let mut status = StatusCode::OK;
+                let rendered = rendered.unwrap_or_else(|error| {
+                    status = http::status_of(error.kind);
+                    let title = if status == StatusCode::NOT_FOUND { "Not found" } else { "Error" };
+                    Page::new(title, "", desk::error_notice(&error))
+                });
+                let Page { title, section, focus, body } = rendered;
+                let needs = needs_you::gather(&mut context)?;
+                let project = context.room.project().name();
+                Ok((
+                    status,
+                    Json(RenderedPage {
+                        project,
+                        title,
+                        section: section.to_owned(),
+                        focus,
+                        needs,
+                        body: body.0,
+                    }),
+                ))
+            })
+            .await
     })
+}
+
+/// What the room needs of the Director, for the pages of other rooms.
+async fn needs(State(dashboard): State<Shared>) -> Result<Json<Vec<Need>>, http::Rejection> {
+    dashboard
+        .clone()
+        .with_room(move |room| needs_you::gather(&mut PageContext::new(&dashboard, room)?))
+        .await
+        .map(Json)
 }

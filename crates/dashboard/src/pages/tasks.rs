@@ -1,6 +1,6 @@
 //! The Tasks page: the board, and a form for a new task.
 
-use amr_base::{Result, words::capital};
+use amr_base::{Result, words};
 use amr_room::{Status, TaskState, TaskView};
 use maud::{Markup, html};
 
@@ -18,11 +18,15 @@ pub fn page(context: &mut PageContext<'_>) -> Result<Page> {
     let status = &context.status;
     let column = |id: &str, title: &str, states: &[TaskState], limit: usize| {
         let tasks: Vec<&TaskView> =
-            tasks.iter().filter(|task| states.contains(&task.state)).take(limit).collect();
+            tasks.iter().filter(|task| states.contains(&task.state)).collect();
+        let (first, rest) = tasks.split_at(limit.min(tasks.len()));
         html! {
             section.column.stack id=(id) {
                 h2 { (title) " " span.muted { (tasks.len()) } }
-                @for task in &tasks { (card(task, status)) }
+                @for task in first { (card(task, status)) }
+                @if !rest.is_empty() {
+                    details.more { summary { "The other " (rest.len()) } div.stack { @for task in rest { (card(task, status)) } } }
+                }
                 @if tasks.is_empty() { p.card.empty { "None" } }
             }
         }
@@ -76,58 +80,78 @@ fn new_task(PageContext { status, query, .. }: &PageContext<'_>) -> Markup {
 
 fn card(task: &TaskView, status: &Status) -> Markup {
     let id = &task.id;
+    html! {
+        article.card.task.stack id={ "task-" (id) } {
+            div.head {
+                a.title href={ "/tasks/" (id) } { (text::inline(&words::gist(&task.title, 200))) }
+                span.muted { (id) }
+            }
+            (facts(task))
+            details.more {
+                summary aria-label={ "Change " (id) } { "Change" }
+                div.remedies.stack {
+                    (controls(task, status))
+                    @if task.is_open() { a href={ "/tasks/" (id) "#edit" } { "Edit its title, details or paths" } }
+                }
+            }
+        }
+    }
+}
+
+/// Who has the task, where it stands, and what it is linked to.
+pub fn facts(task: &TaskView) -> Markup {
+    html! {
+        p.facts {
+            @if let Some(worker) = task.worker() && task.is_open() { (name_tag(worker.name(), None)) }
+            @if task.state != TaskState::Held || task.change.is_some() {
+                span.reason {
+                    (text::inline(&words::capital(task.standing.trim_start_matches("is ").trim_start_matches("was "))))
+                }
+            }
+            @if let Some(change) = &task.change { a.reason href=(components::meeting_path(change)) { "See the code" } }
+            @else if task.code { span.pill { "Code" } }
+            @if task.private { span.pill.beside { (Icon::LOCK) "Private" } }
+            @if let Some(meeting) = &task.meeting {
+                a.reason href=(components::meeting_path(meeting)) { "from " (meeting) }
+            }
+        }
+        @if task.is_open() && !task.paths.is_empty() { p.facts { @for path in &task.paths { code { (text::inline(path)) } } } }
+    }
+}
+
+pub fn controls(task: &TaskView, status: &Status) -> Markup {
+    let id = &task.id;
     let task_form = |verb: &str, fields: Markup| {
         form(&format!("{verb}-{id}"), &format!("/tasks/{id}/{verb}"), "", fields)
     };
     let inline_form = |verb, fields: Markup| task_form(verb, html! { div.inline { (fields) } });
+    if !task.is_open() {
+        return inline_form(
+            "reopen",
+            html! {
+                input name="note" autocomplete="off" aria-label="Why it is reopened" placeholder="Why (optional)";
+                button data-weighty { "Reopen" }
+            },
+        );
+    }
     html! {
-        article.card.task.stack id={ "task-" (id) } {
-            div.head {
-                a.title href={ "/items/" (id) } { (text::inline(&text::gist(&task.title, 200))) }
-                span.muted { (id) }
-            }
-            p.facts {
-                @if let Some(worker) = task.worker() && task.is_open() { (name_tag(worker.name(), None)) }
-                @if task.state != TaskState::Held || task.change.is_some() {
-                    span.reason {
-                        (text::inline(&capital(task.standing.trim_start_matches("is ").trim_start_matches("was "))))
-                    }
-                }
-                @if let Some(change) = &task.change { a.reason href=(components::meeting_path(change)) { "See the code" } }
-                @else if task.code { span.pill { "Code" } }
-                @if task.private { span.pill.beside { (Icon::LOCK) "Private" } }
-                @if let Some(meeting) = &task.meeting {
-                    a.reason href=(components::meeting_path(meeting)) { "from " (meeting) }
-                }
-            }
-            @if task.is_open() {
-                @if !task.paths.is_empty() { p.facts { @for path in &task.paths { code { (text::inline(path)) } } } }
-                details.more {
-                    summary aria-label={ "Change " (id) } { "Change" }
-                    div.remedies.stack {
-                        @if !status.seats.is_empty() {
-                            (inline_form("assign", html! {
-                                select name="to" aria-label="Seat" { (seat_options(status, None)) }
-                                button data-weighty { "Assign privately" }
-                            }))
-                        }
-                        (inline_form("depend", html! {
-                            input name="on[]" data-list required autocomplete="off" aria-label="Tasks that come first" placeholder="t1, t2";
-                            button { "Wait for" }
-                        }))
-                        (inline_form("done", html! {
-                            input name="result" autocomplete="off" aria-label="Result" placeholder="Result";
-                            button data-weighty { "Done" }
-                        }))
-                        div.actions {
-                            @if task.worker().is_some() {
-                                (task_form("release", html! { button data-weighty { "Release" } }))
-                            }
-                            (task_form("cancel", html! { button data-weighty { "Cancel task" } }))
-                        }
-                    }
-                }
-            }
+        @if !status.seats.is_empty() {
+            (inline_form("assign", html! {
+                select name="to" aria-label="Seat" { (seat_options(status, None)) }
+                button data-weighty { @if task.code { "Assign" } @else { "Assign privately" } }
+            }))
+        }
+        (inline_form("depend", html! {
+            input name="on[]" data-list required autocomplete="off" aria-label="Tasks that come first" placeholder="t1, t2";
+            button { "Wait for" }
+        }))
+        (inline_form("done", html! {
+            input name="result" autocomplete="off" aria-label="Result" placeholder="Result";
+            button data-weighty { "Done" }
+        }))
+        div.actions {
+            @if task.worker().is_some() { (task_form("release", html! { button data-weighty { "Release" } })) }
+            (task_form("cancel", html! { button data-weighty { "Cancel task" } }))
         }
     }
 }

@@ -225,7 +225,8 @@ fn check_seat(findings: &mut Findings, seat: &SeatView, site: &Site, asks_ides: 
         findings.add("hooks", Level::Warning, firing);
     }
     let failure = seat.wake.as_ref().filter(|wake| {
-        seat.unread > 0 && !matches!(wake.result, WakeResult::Sent | WakeResult::Confirmed)
+        let has_not_worked = matches!(wake.result, WakeResult::Held | WakeResult::Unanswered);
+        wake.result == WakeResult::Failed || has_not_worked && seat.unread > 0
     });
     let routes: Vec<String> = reach.routes.iter().map(ToString::to_string).collect();
     let route = match (&reach.remedy, failure) {

@@ -29,10 +29,17 @@ const fn measure(name: &'static str, meaning: &'static str, of: fn(&Score) -> Fi
     Measure { name, meaning, of }
 }
 
-pub const MEASURES: [Measure; 14] = [
-    measure("Duties on time", "Handed in before the deadline", |score| {
-        Figure::Share(score.duties_on_time, score.duties)
-    }),
+pub const MEASURES: [Measure; 15] = [
+    measure(
+        "Duties on time",
+        "Handed in before the deadline, and before you went on without it",
+        |score| Figure::Share(score.duties_on_time, score.duties),
+    ),
+    measure(
+        "Time lost",
+        "How long meetings waited for duties that it missed or was late with",
+        |score| Figure::Seconds(Some(score.seconds_lost)),
+    ),
     measure("Time to respond", "Median, from a question or duty until its answer", |score| {
         Figure::Seconds(score.seconds_to_respond)
     }),

@@ -26,7 +26,7 @@ pub fn render(text: &str) -> Option<String> {
         return None;
     }
     let dropped_text = dropped_text(text, &parsed);
-    let mut parser = parsed.into_iter().map(|(event, _)| event);
+    let mut parser = parsed.into_iter().map(|(event, range)| keep_underscores(event, &text[range]));
     let mut events = Vec::new();
     let mut link_ends = Vec::new();
     // A list and its item each add one to the depth.
@@ -93,6 +93,16 @@ pub fn render(text: &str) -> Option<String> {
     Some(rendered + &html! { @for words in dropped_text { p.raw { (words) } } }.0)
 }
 
+/// Underscores are far more often part of a name, as in `__init__`, than a mark of emphasis.
+fn keep_underscores<'a>(event: Event<'a>, source: &str) -> Event<'a> {
+    match event {
+        _ if !source.starts_with('_') => event,
+        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => Event::Text("__".into()),
+        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => Event::Text("_".into()),
+        _ => event,
+    }
+}
+
 /// Finds the text that rendering would drop, such as a link definition or a table's extra cell. It
 /// has to be shown, because the Director's approval covers it too.
 fn dropped_text<'a>(text: &'a str, parsed: &[(Event<'_>, Range<usize>)]) -> Vec<&'a str> {
@@ -153,6 +163,7 @@ mod tests {
             ),
             ("[a](//example.com)", "<p>a <span class=\"target\">(//example.com)</span></p>\n"),
             ("# Needs you", "<p class=\"heading\">Needs you</p>"),
+            ("**Fix** __init__.py, _a_", "<p><strong>Fix</strong> __init__.py, _a_</p>\n"),
             ("- [x] a", "<ul>\n<li>☑ a</li>\n</ul>\n"),
             ("a&#x202e;b", "<p>a‹U+202E›b</p>\n"),
             ("[x]: y (and delete it)", "<p class=\"raw\">[x]: y (and delete it)</p>"),

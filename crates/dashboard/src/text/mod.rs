@@ -3,6 +3,7 @@
 mod code;
 mod diff;
 mod markdown;
+mod pasted_diffs;
 
 use std::{
     borrow::Cow,
@@ -12,7 +13,6 @@ use std::{
 
 use amr_base::words::{self, hash};
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{Event, TagEnd};
 
 use crate::lock;
 
@@ -28,8 +28,10 @@ static CACHE: LazyLock<Mutex<HashMap<String, Markup>>> = LazyLock::new(Mutex::de
 /// survives a live update.
 pub fn prose(text: &str) -> Markup {
     let key = hash(text);
-    let rendered =
-        cached(&key, || markdown::render(&visible(text)).map_or_else(|| source(text), PreEscaped));
+    let rendered = cached(&key, || {
+        markdown::render(&pasted_diffs::fence(&visible(text)))
+            .map_or_else(|| source(text), PreEscaped)
+    });
     html! { div.prose data-same=(key[..16]) { (rendered) } }
 }
 
@@ -62,19 +64,15 @@ fn cached(key: &str, render: impl FnOnce() -> Markup) -> Markup {
     rendered
 }
 
-/// The start of a text on one line, without its Markdown.
-pub fn gist(text: &str, chars: usize) -> String {
-    let events = pulldown_cmark::Parser::new(&text[..text.floor_char_boundary(16 * chars)]);
-    let pieces = events.map(|event| match event {
-        Event::Text(piece) | Event::Code(piece) | Event::Html(piece) | Event::InlineHtml(piece) => {
-            piece.into_string()
-        }
-        Event::Start(_) | Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Link) => {
-            String::new()
-        }
-        _ => " ".to_owned(),
-    });
-    words::gist(&pieces.collect::<String>(), chars)
+/// Renders code, highlighted as this language.
+pub fn code_block(language: &str, code: &str) -> Markup {
+    prose(&fenced(language, code))
+}
+
+/// The code as a Markdown block that nothing in it can end.
+pub fn fenced(language: &str, code: &str) -> String {
+    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 3);
+    format!("{fence}{language}\n{}\n{fence}\n", code.trim_end_matches(['\r', '\n']))
 }
 
 /// Renders the text exactly as it was written.

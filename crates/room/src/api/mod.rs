@@ -13,6 +13,7 @@ mod housekeeping;
 pub(crate) mod mail;
 pub(crate) mod meetings;
 pub(crate) mod on_call;
+pub(crate) mod redaction;
 pub(crate) mod reviews;
 pub(crate) mod seats;
 pub(crate) mod tasks;
@@ -96,7 +97,7 @@ pub struct ConfirmationApi<'r> {
     pub(crate) room: &'r Room,
 }
 
-/// Verifying the log, and keeping its mirror files up to date.
+/// Verifying and redacting the log, and keeping its mirror files up to date.
 pub struct LogApi<'r> {
     pub(crate) room: &'r mut Room,
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use amr_base::{Result, SeatName, TaskId};
+use amr_base::{Error, Result, SeatName, TaskId};
 use amr_secretary::{
-    Actor, Command, NewTask, Receipt, Seat, State, Submission, TaskCommand, rules::Collect,
-    teamwork::Claims,
+    Actor, Command, NewTask, Receipt, Seat, State, Submission, TaskCommand, TaskEdit,
+    rules::Collect, teamwork::Claims,
 };
 use amr_sessions::Presence;
 use jiff::Timestamp;
@@ -21,8 +21,9 @@ impl TaskApi<'_> {
         mut command: TaskCommand,
         folder: &Path,
     ) -> Result<Receipt<TaskId>> {
-        if let TaskCommand::Add(NewTask { paths, .. }) | TaskCommand::Claim { paths, .. } =
-            &mut command
+        if let TaskCommand::Add(NewTask { paths, .. })
+        | TaskCommand::Claim { paths, .. }
+        | TaskCommand::Edit { edit: TaskEdit { paths: Some(paths), .. }, .. } = &mut command
         {
             amr_secretary::teamwork::paths::check(paths)?;
             if by.seat().is_some_and(|seat| self.room.state().has_token(seat)) {
@@ -40,8 +41,43 @@ impl TaskApi<'_> {
                 message: None,
             });
         }
-        let receipt = self.room.run(by, Command::Task(command, self.room.settings().teamwork))?;
-        Ok(receipt.typed(TaskId::new))
+        let settings = self.room.settings().teamwork;
+        let mut added_before = 0;
+        let receipt = self.room.write(by, |view| {
+            added_before = view.state.board.added;
+            let stored = match &command {
+                TaskCommand::Assign { id, .. }
+                | TaskCommand::Edit { id, .. }
+                | TaskCommand::Reopen { id, .. } => Some(Box::new(view.stored_task(&**id)?)),
+                _ => None,
+            };
+            Ok(Command::Task(command.clone(), settings, stored))
+        })?;
+        let receipt = receipt.typed(TaskId::new);
+        if let TaskCommand::Add(request @ NewTask { claim: false, .. }) = &command
+            && TaskId::number_in(&receipt.id) <= Some(added_before)
+        {
+            self.require_nothing_new(&receipt.id, request)?;
+        }
+        Ok(receipt)
+    }
+
+    /// Refuses a repeat of an open task that says more than the task does, since that would be lost.
+    fn require_nothing_new(&mut self, id: &TaskId, request: &NewTask) -> Result<()> {
+        let stored = self.room.read(|view| view.stored_task(id))?;
+        let is_awaited = |given: &String| {
+            stored.task.after.iter().any(|it| TaskId::number_in(it) == TaskId::number_in(given))
+        };
+        if (request.note.is_empty() || request.note == stored.note)
+            && request.paths.iter().all(|path| stored.task.paths.contains(path))
+            && request.after.iter().all(is_awaited)
+        {
+            return Ok(());
+        }
+        let cause = format!(
+            "{id} is already on the board under that title, with other details. Nothing was changed."
+        );
+        Err(Error::new(cause, format!("Edit {id}, or give the new task another title.")))
     }
 
     /// If the command finishes a task whose code the seat owes: that task, and its final version.

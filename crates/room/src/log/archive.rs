@@ -13,6 +13,7 @@ use crate::{
     log::{
         idempotency, index,
         ledger::{Ledger, each_line},
+        reindex,
     },
 };
 
@@ -91,7 +92,7 @@ pub fn import(project: &Project, path: &Path, replace: bool) -> Result<Imported>
     };
     let folder = room.folder().to_owned();
     let imported = room.store.write().and_then(|log| append_all(log, lines));
-    let imported = imported.and_then(|verified| room.log().mirror().map(|()| verified));
+    let imported = imported.and_then(|appended| appended.finish(&mut room));
     drop(room);
     match imported {
         Ok(_) if is_new => project.adopt(&folder)?,
@@ -110,25 +111,46 @@ fn import_into_database(
         Some(fleet) if replace => fleet.store.replace_log().map(|(log, name)| (log, Some(name)))?,
         _ => (room.store.write()?, None),
     };
-    let verified = append_all(log, lines)?;
+    let appended = append_all(log, lines)?;
     files::replace(&room.folder().join(IMPORTED), b"")?;
-    room.log().mirror().map(|()| Imported { verified, replaced })
+    appended.finish(room).map(|verified| Imported { verified, replaced })
+}
+
+struct Appended {
+    verified: Verified,
+    /// Whether the file has redacted lines that the room had whole.
+    has_redacted: bool,
+}
+
+impl Appended {
+    fn finish(self, room: &mut Room) -> Result<Verified> {
+        room.log().mirror()?;
+        if self.has_redacted {
+            room.store.purge()?;
+        }
+        Ok(self.verified)
+    }
 }
 
 /// Appends the lines that the log does not have yet. The lines must start with all that it has.
 fn append_all(
     log: Box<dyn Writer + '_>,
     lines: impl Iterator<Item = Result<String>>,
-) -> Result<Verified> {
+) -> Result<Appended> {
     let (head, chain) = log.head()?;
     let mut replay = Replay::new();
     let mut continues_log = head == 0;
+    let mut redacted = Vec::new();
     for json in lines {
         let (line, record) = replay.accept(&json?)?;
         if line.seq <= head {
             continues_log = line.chain == chain;
+            if line.is_redacted() {
+                let stored = log.after(line.seq - 1, 1)?.pop().filter(|it| !it.is_redacted());
+                redacted.extend(stored.map(|it| it.redacted()));
+            }
         } else if continues_log {
-            log.append(&line, &index::of(&record))?;
+            log.append(&line, &index::of(&record, &*log)?)?;
         } else {
             break;
         }
@@ -139,10 +161,12 @@ fn append_all(
             "Import into another project, or add `--replace`; the old room is kept.",
         ));
     }
+    let has_redacted = !redacted.is_empty();
+    reindex::store_redacted(redacted, &*log)?;
     log.put_snapshot(&replay.ledger.to_json())?;
     let verified = replay.finish_file()?;
     match log.commit()? {
-        Commit::Done => Ok(verified),
+        Commit::Done => Ok(Appended { verified, has_redacted }),
         Commit::Unknown(outage) => Err(idempotency::may_have_landed(outage)),
     }
 }

@@ -72,7 +72,7 @@ impl Request {
             }
             Command::Submit(submission) => is_owed = owes(submission.kind, &submission.meeting),
             Command::Vote(vote) => is_owed = owes(Collect::Vote, &vote.meeting),
-            Command::Task(TaskCommand::Add(_), _)
+            Command::Task(TaskCommand::Add(_), ..)
             | Command::Ask { .. }
             | Command::AskSeats { .. }
             | Command::Withdraw { .. }
@@ -82,7 +82,10 @@ impl Request {
             | Command::Reject { .. } => {}
             Command::Review { command, .. }
                 if matches!(**command, ReviewCommand::Comment { .. }) => {}
-            Command::Task(..) => family = Some("task"),
+            Command::Task(_, _, stored) => {
+                *stored = None;
+                family = Some("task");
+            }
             Command::Steer { .. } => family = Some("steer"),
             _ => return None,
         }
@@ -106,7 +109,7 @@ pub fn may_have_landed(outage: Error) -> Error {
 impl UnconfirmedWrite {
     pub fn new(request: Request, after: &Ledger, receipt: &Receipt) -> Self {
         let Receipt { id, remarks, .. } = receipt.clone();
-        let chain = after.chain.clone();
+        let chain = after.link.chain.clone();
         Self { request, at: Timestamp::now(), seq: after.state.seq, chain, id, remarks }
     }
 

@@ -1,17 +1,17 @@
-//! The tags and the searchable text of each event. They depend on the event alone, so an import can
+//! The tags and the searchable text of each event. They depend on the log alone, so an import can
 //! rebuild every index.
 //!
 //! Each function here names one tag. Tags are stored, so renaming one takes a migration.
 
-use amr_base::{MeetingId, SeatName, TaskId};
+use amr_base::{MeetingId, Result, SeatName, TaskId};
 use amr_secretary::{
-    Actor, Event, MeetingEvent, Priority, Record, SealedMail, UnreadMail,
+    Actor, Ending, Event, Meeting, MeetingEvent, Priority, Record, SealedMail, UnreadMail,
     bridging::{AttemptResult, Job, Settles},
     item_text, question_text,
     review::ReviewEvent,
     teamwork::{HoldReason, TaskEvent},
 };
-use amr_store::Index;
+use amr_store::{Index, Line, Order, Reader};
 
 /// Mail that the reader has not read.
 pub fn unread(reader: &Actor) -> String {
@@ -31,6 +31,16 @@ pub fn urgent(reader: &Actor) -> String {
 /// All mail to the reader.
 pub fn received(reader: &Actor) -> String {
     format!("received {reader}")
+}
+
+/// All mail from the seat.
+pub fn sent(seat: &SeatName) -> String {
+    format!("sent {seat}")
+}
+
+/// Everyone's replies to a message.
+pub fn replies(message: u64) -> String {
+    format!("replies {message}")
 }
 
 /// The message that the sender sent with this idempotency key.
@@ -107,12 +117,49 @@ pub const EDITS: &str = "edits";
 pub const SEALED_MAIL: &str = "sealed mail";
 /// Mail that was held back, so that it wakes nobody.
 pub const HELD: &str = "held";
+/// The end of each meeting that adopted a decision. Its words are the topic and the adopted text.
+pub const DECISION: &str = "decision";
+pub const REDACTION: &str = "redaction";
 
-/// How appending this event changes the indexes.
-pub fn of(record: &Record) -> Index {
+/// The part of an event's index that searches and threads use. No later event changes it, so it can
+/// be made again at any time.
+pub fn for_lookup(record: &Record, log: &dyn Reader) -> Result<Index> {
     // The secretary's own notices are left out of searches.
     let text = if record.by == Actor::Secretary { String::new() } else { text_of(record) };
     let mut index = Index { text, ..Index::default() };
+    match &record.event {
+        Event::MessageSent(message) => {
+            index.tags.extend(record.by.seat().map(sent));
+            index.tags.extend(message.reply_to.map(replies));
+        }
+        Event::Meeting { meeting, event: MeetingEvent::Closed { ending: Ending::Adopted, .. } } => {
+            if let Some(text) = decision_text(meeting, record, log)? {
+                index = Index { text, tags: vec![DECISION.to_owned()], ..index };
+            }
+        }
+        _ => {}
+    }
+    Ok(index)
+}
+
+/// The topic and the adopted text of the meeting that `end` closes, if it is a decision.
+fn decision_text(id: &MeetingId, end: &Record, log: &dyn Reader) -> Result<Option<String>> {
+    let lines = log.tagged(&meeting(id), Order::OldestFirst, usize::MAX)?;
+    let earlier = lines.iter().filter(|line| line.seq < end.seq);
+    let records: Vec<Record> = earlier.map(Line::record).collect::<Result<_>>()?;
+    let Some(meeting) = Meeting::replay(records.iter().chain([end])).filter(Meeting::is_decision)
+    else {
+        return Ok(None);
+    };
+    let adopted = meeting.adopted_items();
+    let texts =
+        records.iter().filter(|it| adopted.iter().any(|item| item.seq == it.seq)).map(text_of);
+    Ok(Some(texts.fold(meeting.topic.clone(), |all, text| format!("{all}\n{text}"))))
+}
+
+/// How appending this event to the log changes the indexes.
+pub fn of(record: &Record, log: &dyn Reader) -> Result<Index> {
+    let mut index = for_lookup(record, log)?;
     match &record.event {
         Event::MessageSent(message) => {
             let is_sealed = message.held == Some(HoldReason::Sealed);
@@ -208,6 +255,7 @@ pub fn of(record: &Record) -> Index {
             }
         }
         Event::PathsEdited { .. } => index.tags.push(EDITS.into()),
+        Event::Redacted { .. } => index.tags.push(REDACTION.into()),
         Event::SeatAdded { .. }
         | Event::LimitReached { .. }
         | Event::LimitLifted { .. }
@@ -226,7 +274,7 @@ pub fn of(record: &Record) -> Index {
         | Event::AlertRaised { .. }
         | Event::AlertCleared { .. } => {}
     }
-    index
+    Ok(index)
 }
 
 /// The tags that this mail has while it waits for the seat.
@@ -286,10 +334,12 @@ pub fn text_of(record: &Record) -> String {
             | MeetingEvent::ApprovalRequested { .. } => String::new(),
         },
         Event::Task { event, .. } => match event {
-            TaskEvent::TaskAdded { title, note, .. } => {
+            TaskEvent::TaskAdded { title, note, .. }
+            | TaskEvent::TaskEdited { title, note, .. } => {
                 format!("{title}\n{note}").trim_end().to_owned()
             }
             TaskEvent::TaskReleased { note: text }
+            | TaskEvent::TaskReopened { reason: text, .. }
             | TaskEvent::TaskDone { result: text }
             | TaskEvent::TaskCancelled { note: text } => text.clone(),
             TaskEvent::TaskAssigned { .. }
@@ -319,6 +369,7 @@ pub fn text_of(record: &Record) -> String {
         | Event::MailRead { .. }
         | Event::MailShown { .. }
         | Event::MailReleased { .. }
+        | Event::Redacted { .. }
         | Event::WakeAttempted { .. }
         | Event::TokenAdded { .. }
         | Event::TokenRevoked { .. }

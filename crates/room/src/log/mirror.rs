@@ -12,11 +12,11 @@ use amr_base::{
     files::{self, failed},
 };
 use amr_secretary::Actor;
-use amr_store::Reader;
+use amr_store::{Line, Reader};
 
 use crate::{
     api::LogApi,
-    log::{integrity, ledger::each_line},
+    log::{index, integrity, ledger::each_line},
 };
 
 impl LogApi<'_> {
@@ -55,11 +55,15 @@ impl LogApi<'_> {
             let failed = failed("write", &transcript);
             let mut file = files::open_private(&transcript)?;
             let intact = find_intact_part(&mut file, &transcript, view.log)?;
-            let was_wrong = file.metadata().map_err(&failed)?.len() > intact.bytes;
+            let mut was_wrong = file.metadata().map_err(&failed)?.len() > intact.bytes;
             if was_wrong {
                 let last = last_whole_line(&mut file).map_err(&failed)?;
-                if last.is_some_and(|(_, end)| end > intact.bytes) {
-                    integrity::rescue_lost_events(&transcript, intact.seq, database.as_ref())?;
+                let last = last.filter(|(_, end)| *end > intact.bytes).map(|(line, _)| line);
+                if let Some(last) = last {
+                    was_wrong = !lacks_only_a_redaction(&last, intact.seq, view.log)?;
+                    if was_wrong {
+                        integrity::rescue_lost_events(&transcript, intact.seq, database.as_ref())?;
+                    }
                 }
                 file.set_len(intact.bytes).map_err(&failed)?;
             }
@@ -94,6 +98,20 @@ fn seq_and_chain(line: &[u8]) -> Option<(u64, String)> {
     Some((fields["seq"].as_u64()?, fields["chain"].as_str()?.to_owned()))
 }
 
+/// Whether a transcript that ends in `last`, and matches the log up to `matching_seq`, differs
+/// because of a redaction. No copy of it may then be kept.
+fn lacks_only_a_redaction(last: &[u8], matching_seq: u64, log: &dyn Reader) -> Result<bool> {
+    let Some((seq, chain)) = seq_and_chain(last) else { return Ok(false) };
+    let first_wrong = log.after(matching_seq, 1)?;
+    Ok(first_wrong.iter().any(Line::is_redacted)
+        && is_redacted_after(seq, log)?
+        && log.has_line(seq, &chain)?)
+}
+
+fn is_redacted_after(seq: u64, log: &dyn Reader) -> Result<bool> {
+    Ok(log.tagged_before(index::REDACTION, u64::MAX, 1)?.pop() > Some(seq))
+}
+
 /// The start of the transcript that matches the log: its last event, and its length.
 #[derive(Default)]
 struct IntactPart {
@@ -102,13 +120,14 @@ struct IntactPart {
 }
 
 /// Keeps the transcript up to its last whole line if the log has that line, without reading the
-/// rest.
+/// rest. After a redaction, all of it is compared.
 fn resume_point(file: &mut File, path: &Path, log: &dyn Reader) -> Result<IntactPart> {
     let Some((line, bytes)) = last_whole_line(file).map_err(failed("read", path))? else {
         return Ok(IntactPart::default());
     };
     if let Some((seq @ 1.., _)) = seq_and_chain(&line)
         && log.after(seq - 1, 1)?.first().is_some_and(|stored| stored.json.as_bytes() == line)
+        && !is_redacted_after(seq, log)?
     {
         return Ok(IntactPart { seq, bytes });
     }

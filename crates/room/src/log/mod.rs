@@ -6,6 +6,8 @@ pub mod index;
 pub mod integrity;
 pub mod ledger;
 pub mod mirror;
+pub mod reindex;
+pub mod request_keys;
 mod view;
 
 pub(crate) use view::View;

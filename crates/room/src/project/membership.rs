@@ -67,6 +67,13 @@ impl Project {
         Ok(project)
     }
 
+    pub(crate) fn with_saved_membership(self) -> Result<Self> {
+        let Some(SavedMembership { database_url, room }) = self.saved()? else { return Ok(self) };
+        let mut project = self.in_database(&database_url, room)?;
+        project.membership.iter_mut().for_each(|membership| membership.is_saved = true);
+        Ok(project)
+    }
+
     pub fn is_in_database(&self) -> bool {
         self.membership.is_some()
     }
@@ -179,7 +186,7 @@ impl Project {
     }
 
     fn suggested_room_name(&self) -> String {
-        sanitise_name(&self.main_checkout().file_name().unwrap_or_default().to_string_lossy())
+        sanitise_name(&self.name())
     }
 }
 

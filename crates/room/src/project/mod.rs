@@ -3,6 +3,7 @@
 //! A project has a small marker file that holds its room's id. The data is under `AMR_HOME`, in a
 //! folder named after that id.
 
+mod directory;
 pub mod fleet;
 mod marker;
 pub mod membership;

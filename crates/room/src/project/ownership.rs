@@ -76,6 +76,13 @@ impl Project {
         let link = self.ownership_file(id, "link");
         let _ = fs::remove_file(&link);
         let _ = fs::hard_link(&self.marker, &link);
+        // The marker of a submodule, or of a bare repository's worktree, does not show where its files are.
+        if super::checkout_holding(&self.marker).is_none() {
+            files::replace(
+                &self.ownership_file(id, "root"),
+                self.root.to_string_lossy().as_bytes(),
+            )?;
+        }
         files::replace(&self.ownership_file(id, "path"), self.marker.to_string_lossy().as_bytes())
     }
 

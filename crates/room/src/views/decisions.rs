@@ -109,7 +109,7 @@ fn shorten(text: &str, bytes: usize) -> String {
 }
 
 /// The first line that says something. A bare heading, such as `## Decision`, does not.
-pub(crate) fn title_of(text: &str) -> String {
+pub fn title_of(text: &str) -> String {
     let mut bare_heading = String::new();
     for line in text.lines() {
         let plain = line.trim().trim_start_matches(['#', '>', ' ']).replace("**", "");

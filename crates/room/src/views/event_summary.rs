@@ -75,6 +75,9 @@ pub(crate) fn describe(record: &Record) -> String {
         Event::ActionTaken { action, .. } => {
             format!("{} {}: {}", action.name, action.status, action.detail)
         }
+        Event::Redacted { id, events } => {
+            format!("redacted {id}, in {}", count(events.len(), "event"))
+        }
         Event::PatchStored { .. } => "stored a patch".to_owned(),
         Event::BridgeMarked { bridge, name, .. } => {
             format!("noted how far {bridge} has read {name}")
@@ -93,6 +96,8 @@ fn describe_task_event(task: &TaskId, event: &TaskEvent) -> String {
     match event {
         TaskEvent::TaskAdded { owner: Some(owner), .. } => format!("added {task} for {owner}"),
         TaskEvent::TaskAdded { .. } => format!("added {task}"),
+        TaskEvent::TaskEdited { .. } => format!("edited {task}"),
+        TaskEvent::TaskReopened { .. } => format!("reopened {task}"),
         TaskEvent::TaskAssigned { owner, .. } => format!("assigned {task} to {owner}"),
         TaskEvent::TaskDepends { after } => format!("put {task} after {}", words::list(after)),
         TaskEvent::TaskClaimed { paths } => format!("claimed {task} {}", words::list(paths)),

@@ -7,7 +7,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{MeetingView, Minutes, Timeline, api::Views, log::ledger::each_line};
+use crate::{
+    MeetingView, Minutes, Timeline,
+    api::Views,
+    log::{View, ledger::each_line},
+};
 
 const DECISION_CHARS: usize = 500;
 
@@ -67,18 +71,20 @@ impl Views<'_> {
         self.room.tick_then_read(|view| {
             let end = before.unwrap_or(u64::MAX).min(view.state.meetings_convened + 1);
             let numbers: Vec<u64> = (1..end).rev().take(limit).collect();
-            let entries = numbers.iter().map(|number| {
-                let meeting = view.meeting(&MeetingId::numbered(*number))?;
-                let first_text = meeting.adopted_items().first().map(|item| view.text(item.seq));
-                let start = |text: String| text.chars().take(DECISION_CHARS).collect();
-                let decision = first_text.transpose()?.map(start);
-                let convened_at = meeting.convened_at;
-                Ok(MeetingListEntry { meeting: view.meeting_view(&meeting), convened_at, decision })
-            });
+            let entries =
+                numbers.iter().map(|number| view.list_entry(&MeetingId::numbered(*number)));
             Ok(MeetingList {
                 meetings: entries.collect::<Result<_>>()?,
                 before: numbers.last().copied().filter(|oldest| *oldest > 1),
             })
+        })
+    }
+
+    /// Lists the meetings that ended last, the latest to end first.
+    pub fn lately_ended(&mut self, by: &Actor, limit: usize) -> Result<Vec<MeetingListEntry>> {
+        by.require_director("list every meeting")?;
+        self.room.tick_then_read(|view| {
+            view.state.recent.iter().rev().take(limit).map(|id| view.list_entry(id)).collect()
         })
     }
 
@@ -109,6 +115,20 @@ impl Views<'_> {
                 rules: meeting.rules.clone(),
                 minutes: view.minutes_from(by, &meeting, records),
             })
+        })
+    }
+}
+
+impl View<'_> {
+    fn list_entry(&self, id: &MeetingId) -> Result<MeetingListEntry> {
+        let meeting = self.meeting(id)?;
+        let first_text = meeting.adopted_items().first().map(|item| self.text(item.seq));
+        let start = |text: String| text.chars().take(DECISION_CHARS).collect();
+        let decision = first_text.transpose()?.map(start);
+        Ok(MeetingListEntry {
+            meeting: self.meeting_view(&meeting),
+            convened_at: meeting.convened_at,
+            decision,
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use amr_base::{Result, words::plain_name};
+use amr_config::Powers;
 use amr_secretary::{Actor, Event, teamwork::HoldReason};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,10 +14,22 @@ use crate::{
     log::{View, index},
 };
 
+const MAX_THREAD_MESSAGES: usize = 200;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Thread {
+    /// Oldest first.
+    pub messages: Vec<TrackedMessage>,
+    /// How many older ones are left out.
+    pub earlier: usize,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct MailFilter {
     /// Lists only mail to this seat, or to `director`.
     pub to: Option<String>,
+    /// Lists only mail to or from this seat.
+    pub with: Option<String>,
     pub only_unread: bool,
     /// Only what came before this event.
     pub before: Option<u64>,
@@ -56,20 +69,23 @@ impl Views<'_> {
     /// Lists mail, newest first. This marks nothing as read.
     pub fn mail(&mut self, by: &Actor, filter: &MailFilter) -> Result<MailList> {
         by.require_director("read everyone's mail")?;
+        if filter.with.is_some() {
+            self.room.log().finish_indexing()?;
+        }
         let powers = self.room.settings().powers;
         self.room.tick_then_read(|view| {
-            let seats = view.state.seats.iter().filter(|seat| seat.unread > 0);
-            let seats: Vec<SeatView> = seats
-                .map(|seat| view.seat_with_presence(&Actor::Director, seat, &powers))
-                .collect();
+            let seats = view.seats_with_mail(&powers);
             let tag = if filter.only_unread { index::unread } else { index::received };
             let before = filter.before.unwrap_or(u64::MAX);
             let limit = filter.limit;
             let mut seqs = BTreeSet::new();
-            for reader in view.readers(filter.to.as_deref())? {
+            for reader in view.readers(filter.to.as_deref().or(filter.with.as_deref()))? {
+                if let Some(seat) = reader.seat().filter(|_| filter.with.is_some()) {
+                    seqs.extend(view.log.tagged_before(&index::sent(seat), before, limit + 1)?);
+                }
                 seqs.extend(view.log.tagged_before(&tag(&reader), before, limit + 1)?);
             }
-            if filter.to.is_none() && !filter.only_unread {
+            if filter.to.is_none() && filter.with.is_none() && !filter.only_unread {
                 for tag in [index::OUTSIDE_MAIL, index::SEALED_MAIL] {
                     seqs.extend(view.log.tagged_before(tag, before, limit + 1)?);
                 }
@@ -82,9 +98,41 @@ impl Views<'_> {
             })
         })
     }
+
+    /// The message, what it answers, and every reply to any of those.
+    pub fn thread(&mut self, by: &Actor, id: &str) -> Result<Thread> {
+        by.require_director("read everyone's mail")?;
+        self.room.log().finish_indexing()?;
+        let powers = self.room.settings().powers;
+        self.room.tick_then_read(|view| {
+            let mut first = view.message(by, id)?.0.seq;
+            while let Some(Event::MessageSent(message)) = view.event(first)?
+                && let Some(original) = message.reply_to.filter(|original| *original < first)
+            {
+                first = original;
+            }
+            let mut seqs = BTreeSet::new();
+            let mut pending = vec![first];
+            while let Some(seq) = pending.pop() {
+                if seqs.insert(seq) {
+                    pending.extend(view.all_seqs(&index::replies(seq))?);
+                }
+            }
+            let earlier = seqs.len().saturating_sub(MAX_THREAD_MESSAGES);
+            let seats = view.seats_with_mail(&powers);
+            let messages =
+                seqs.iter().skip(earlier).filter_map(|seq| view.tracked(*seq, &seats).transpose());
+            Ok(Thread { messages: messages.collect::<Result<_>>()?, earlier })
+        })
+    }
 }
 
 impl View<'_> {
+    fn seats_with_mail(&self, powers: &Powers) -> Vec<SeatView> {
+        let seats = self.state.seats.iter().filter(|seat| seat.unread > 0);
+        seats.map(|seat| self.seat_with_presence(&Actor::Director, seat, powers)).collect()
+    }
+
     fn readers(&self, named: Option<&str>) -> Result<Vec<Actor>> {
         let seats = self.state.seats.iter().map(|seat| Actor::Seat(seat.name.clone()));
         Ok(match named {

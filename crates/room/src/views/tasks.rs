@@ -2,14 +2,15 @@
 
 use amr_base::{MeetingId, RefersTo, Result, TaskId};
 use amr_secretary::{
-    Actor, Event,
+    Actor, Event, StoredTask,
     teamwork::{Board, Scorecard, Scorekeeper, Task, TaskEvent},
 };
-use amr_store::Line;
+use amr_store::{Line, Order};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
+    TimelineEvent,
     api::Views,
     log::{View, index, ledger::each_line},
 };
@@ -87,6 +88,19 @@ impl Views<'_> {
         self.room.tick_then_read(|view| view.task(viewer, id))
     }
 
+    /// What has happened to the task, oldest first.
+    pub fn task_history(
+        &mut self,
+        by: &Actor,
+        id: impl RefersTo<TaskId>,
+    ) -> Result<Vec<TimelineEvent>> {
+        by.require_director("look back through a task")?;
+        self.room.tick_then_read(|view| {
+            let records = view.all_tagged(&index::task(&view.state.board.task_id(id)?))?;
+            Ok(records.iter().map(TimelineEvent::of).collect())
+        })
+    }
+
     /// Feeds `keeper` the events that it has not seen yet, and returns its scorecard.
     pub fn scorecard(&mut self, by: &Actor, keeper: &mut Scorekeeper) -> Result<Scorecard> {
         by.require_director("see the scorecard")?;
@@ -148,21 +162,27 @@ impl View<'_> {
     }
 
     pub fn task(&self, viewer: &Actor, given: impl RefersTo<TaskId>) -> Result<TaskRecord> {
-        let records = self.all_tagged(&index::task(&self.state.board.task_id(given)?))?;
-        let task = Task::replay(&records)
-            .filter(|task| task.is_visible_to(viewer))
-            .ok_or_else(|| Board::unknown_task(given.as_ref()))?;
-        let mut note = String::new();
+        let StoredTask { task, note } = self.stored_task(given)?;
+        if !task.is_visible_to(viewer) {
+            return Err(Board::unknown_task(given.as_ref()));
+        }
         let mut result = None;
-        for record in records {
-            match record.event {
-                Event::Task { event: TaskEvent::TaskAdded { note: text, .. }, .. } => note = text,
-                Event::Task { event: TaskEvent::TaskDone { result: text }, .. } => {
-                    result = Some(text)
-                }
-                _ => {}
-            }
+        if task.completion.is_some()
+            && let Some(last) = self.tagged(&index::task(&task.id), Order::NewestFirst, 1)?.pop()
+            && let Event::Task { event: TaskEvent::TaskDone { result: text }, .. } = last.event
+        {
+            result = Some(text);
         }
         Ok(TaskRecord { task: self.task_view(&task), note, result })
+    }
+
+    pub fn stored_task(&self, given: impl RefersTo<TaskId>) -> Result<StoredTask> {
+        let records = self.all_tagged(&index::task(&self.state.board.task_id(given)?))?;
+        let task = Task::replay(&records).ok_or_else(|| Board::unknown_task(given.as_ref()))?;
+        let note = records.iter().rev().find_map(|record| match &record.event {
+            Event::Task { event, .. } => event.texts().map(|(_, note)| note.to_owned()),
+            _ => None,
+        });
+        Ok(StoredTask { task, note: note.unwrap_or_default() })
     }
 }

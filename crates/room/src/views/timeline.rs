@@ -63,6 +63,17 @@ pub struct TimelineEvent {
     pub what: String,
 }
 
+impl TimelineEvent {
+    pub(crate) fn of(record: &Record) -> Self {
+        Self {
+            seq: record.seq,
+            at: record.at,
+            by: record.by.clone(),
+            what: event_summary::describe(record),
+        }
+    }
+}
+
 impl Timeline {
     pub(crate) fn of(records: &[Record], later: &[Record], now: Timestamp) -> Self {
         let is_change = |record: &&Record| {
@@ -72,12 +83,7 @@ impl Timeline {
                     | Event::UsageReported { .. }
             )
         };
-        let events = records.iter().chain(later).filter(is_change).map(|record| TimelineEvent {
-            seq: record.seq,
-            at: record.at,
-            by: record.by.clone(),
-            what: event_summary::describe(record),
-        });
+        let events = records.iter().chain(later).filter(is_change).map(TimelineEvent::of);
         let waits = waits(records, now);
         Self { held_up_by: delays(&waits), waits, events: events.collect() }
     }

@@ -5,18 +5,17 @@ use std::fs;
 
 use amr_room::{MailFilter, NewMessage, Project, ReadRequest, Room, summarise_event};
 use amr_secretary::{Actor, Record, Steer};
-use amr_store::Line;
+use amr_store::chain::Link;
 use amr_testkit::{fuzz, in_workspace};
 use serde_json::Value;
 
 use crate::fixture::DIRECTOR;
 
 fn sealed(events: &[Value]) -> Option<String> {
-    let (mut log, mut chain) = (String::new(), String::new());
+    let (mut log, mut link) = (String::new(), Link::default());
     for (event, seq) in events.iter().zip(1..) {
         let record = Record { seq, ..serde_json::from_value(event.clone()).ok()? };
-        let line = Line::seal(&chain, &record, event["more"] == true);
-        (log, chain) = (log + &line.json + "\n", line.chain);
+        log += &(link.seal(&record, event["more"] == true).json + "\n");
     }
     Some(log)
 }
@@ -45,7 +44,7 @@ fn use_every_operation(room: &mut Room) {
             room.wakes().watch(&seat.name),
             room.tick_then_view().inbox(&me, 8_000),
             room.tick_then_view().board(&me),
-            room.tick_then_view().search(&me, "shard", 9),
+            room.tick_then_view().search(&me, &amr_room::Search::of("shard", 9)),
         );
         let _ = (
             room.tick_then_view().read(&me, &ReadRequest::default(), 8_000),

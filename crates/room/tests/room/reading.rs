@@ -91,8 +91,9 @@ fn decisions_and_notes_are_the_rooms_memory_and_mail_is_private() {
         fixture
             .room
             .tick_then_view()
-            .search(viewer, query, 9)
+            .search(viewer, &amr_room::Search::of(query, 9))
             .unwrap()
+            .hits
             .into_iter()
             .map(|hit| hit.excerpt)
             .collect::<Vec<_>>()

@@ -205,7 +205,7 @@ impl Transaction {
             // Titles that are made from one template look alike, but are not the same work.
             let task = NewTask { title: fill(title), note, anyway: true, ..NewTask::default() };
             let settings = TeamworkSettings::default();
-            self.handle_task_command(&origin.sender(), TaskCommand::Add(task), &settings)?;
+            self.handle_task_command(&origin.sender(), TaskCommand::Add(task), &settings, None)?;
         }
         Ok(())
     }

@@ -100,7 +100,14 @@ impl Transaction {
                 Ok(Receipt::default())
             }
             Command::Send(message, settings) => self.send(by, message, &settings),
-            Command::Task(command, settings) => self.handle_task_command(by, command, &settings),
+            Command::Task(command, settings, stored) => {
+                self.handle_task_command(by, command, &settings, stored.as_deref())
+            }
+            Command::Redact { id, events } => {
+                by.require_director("redact a text")?;
+                self.record(by, Event::Redacted { id, events });
+                Ok(Receipt::default())
+            }
             Command::LapseClaims { seats } => {
                 self.lapse_claims(&seats);
                 Ok(Receipt::default())

@@ -225,12 +225,6 @@ pub struct Verdict {
 }
 
 impl Run {
-    /// Whether the vote, or the Director at the gate, turned it down.
-    pub fn was_rejected(&self) -> bool {
-        let verdict = self.approval.as_ref().and_then(|approval| approval.verdict.as_ref());
-        self.outcome == Some(Outcome::Rejected) || verdict.is_some_and(|verdict| !verdict.approved)
-    }
-
     pub fn item_by(&self, seat: &SeatName) -> Option<&Item> {
         self.items.iter().find(|item| item.author.seat() == Some(seat))
     }
@@ -250,6 +244,14 @@ impl Meeting {
     /// The current run. Convening starts the first in the same transaction.
     pub fn run(&self) -> &Run {
         &self.runs[self.run_index()]
+    }
+
+    /// Whether the meeting goes on if the current vote rejects what is on the table.
+    pub fn has_revision_left(&self) -> bool {
+        let earlier = self.runs[..self.run_index()].iter();
+        let rejected = earlier
+            .filter(|run| run.phase == self.run().phase && run.outcome == Some(Outcome::Rejected));
+        self.review.is_some() || rejected.count() < self.phase().revise.times as usize
     }
 
     pub fn run_index(&self) -> usize {

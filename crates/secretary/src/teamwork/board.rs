@@ -53,6 +53,28 @@ pub enum TaskEvent {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         code: bool,
     },
+    /// The actor changed it, and this is all that it now says.
+    TaskEdited {
+        title: String,
+        note: String,
+        paths: Vec<String>,
+        after: Vec<TaskId>,
+        private: bool,
+    },
+    /// It is open again, with nobody holding it. The whole task is here, since the board may have
+    /// forgotten it.
+    TaskReopened {
+        title: String,
+        note: String,
+        paths: Vec<String>,
+        after: Vec<TaskId>,
+        author: Actor,
+        owner: Option<Actor>,
+        private: bool,
+        from_meeting: Option<MeetingId>,
+        code: bool,
+        reason: String,
+    },
     /// Its code is being written in this meeting.
     TaskStarted { in_meeting: MeetingId },
     /// Work on its code has stopped, until it is assigned or claimed again.
@@ -124,6 +146,18 @@ pub struct Completion {
     pub gist: String,
 }
 
+impl TaskEvent {
+    /// The task's title and note, if the event gives them.
+    pub fn texts(&self) -> Option<(&str, &str)> {
+        match self {
+            Self::TaskAdded { title, note, .. }
+            | Self::TaskEdited { title, note, .. }
+            | Self::TaskReopened { title, note, .. } => Some((title, note)),
+            _ => None,
+        }
+    }
+}
+
 impl Task {
     /// The task as of the last of its own events in `records`.
     pub fn replay(records: &[Record]) -> Option<Self> {
@@ -132,6 +166,54 @@ impl Task {
             board.apply(record);
         }
         board.open.pop().or(board.ended.pop())
+    }
+
+    /// The task that this record adds or reopens.
+    fn opened_by(record: &Record) -> Option<Self> {
+        let Event::Task { task: id, event } = &record.event else { return None };
+        let (TaskEvent::TaskAdded {
+            title,
+            note,
+            paths,
+            after,
+            owner,
+            private,
+            from_meeting,
+            code,
+        }
+        | TaskEvent::TaskReopened {
+            title,
+            note,
+            paths,
+            after,
+            owner,
+            private,
+            from_meeting,
+            code,
+            ..
+        }) = event
+        else {
+            return None;
+        };
+        let author = match event {
+            TaskEvent::TaskReopened { author, .. } => author,
+            _ => &record.by,
+        };
+        Some(Self {
+            id: id.clone(),
+            title: title.clone(),
+            author: author.clone(),
+            meeting: from_meeting.clone(),
+            paths: paths.clone(),
+            after: after.clone(),
+            owner: owner.clone(),
+            assigned_by: owner.is_some().then(|| record.by.clone()),
+            mentions: mentions(paths, [title, note]),
+            private: *private,
+            holder: None,
+            completion: None,
+            code: code.then_some(TaskCode::NotStarted),
+        })
     }
 
     /// Whoever holds it, or else its owner.
@@ -199,39 +281,24 @@ fn mentions(paths: &[String], texts: [&str; 2]) -> Vec<String> {
 impl Board {
     pub(crate) fn apply(&mut self, record: &Record) {
         let Event::Task { task: id, event } = &record.event else { return };
-        if let TaskEvent::TaskAdded {
-            title,
-            note,
-            paths,
-            after,
-            owner,
-            private,
-            from_meeting,
-            code,
-        } = event.clone()
-        {
-            self.added += 1;
-
-            self.open.push(Task {
-                assigned_by: owner.is_some().then(|| record.by.clone()),
-                mentions: mentions(&paths, [&title, &note]),
-                id: id.clone(),
-                title,
-                author: record.by.clone(),
-                meeting: from_meeting,
-                paths,
-                after,
-                owner,
-                private,
-                holder: None,
-                completion: None,
-                code: code.then_some(TaskCode::NotStarted),
-            });
+        if let Some(task) = Task::opened_by(record) {
+            self.added += u64::from(matches!(event, TaskEvent::TaskAdded { .. }));
+            self.ended.retain(|ended| ended.id != *id);
+            let place =
+                self.open.partition_point(|it| TaskId::number_in(&it.id) < TaskId::number_in(id));
+            self.open.insert(place, task);
         }
         let Some(index) = self.open.iter().position(|task| task.id == *id) else { return };
         let task = &mut self.open[index];
         match event {
-            TaskEvent::TaskAdded { .. } => {}
+            TaskEvent::TaskAdded { .. } | TaskEvent::TaskReopened { .. } => {}
+            TaskEvent::TaskEdited { title, note, paths, after, private } => {
+                task.mentions = mentions(paths, [title, note]);
+                task.title.clone_from(title);
+                task.paths.clone_from(paths);
+                task.after.clone_from(after);
+                task.private = *private;
+            }
             TaskEvent::TaskStarted { in_meeting } => {
                 task.owner = task.worker().cloned();
                 task.code = Some(TaskCode::In(in_meeting.clone()));
@@ -298,7 +365,7 @@ impl Board {
         };
         if !task.is_open() {
             let cause = format!("{id} {}.", self.describe_state(task));
-            return Err(Error::new(cause, "List the board for other work."));
+            return Err(Error::new(cause, "Reopen it, or list the board for other work."));
         }
         Ok(task)
     }

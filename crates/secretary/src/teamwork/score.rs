@@ -24,9 +24,11 @@ pub struct Scorecard {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Score {
     pub name: String,
-    /// The duties that it delivered, or that passed their deadline.
+    /// The duties that it delivered, or that passed their deadline, or that the Director went on without.
     pub duties: u64,
     pub duties_on_time: u64,
+    /// How long meetings waited for the duties that it missed or delivered late.
+    pub seconds_lost: f64,
     /// The median time from a question until its reply, or from a duty until it was handed in.
     pub seconds_to_respond: Option<f64>,
     pub messages: u64,
@@ -63,7 +65,7 @@ pub struct Scorekeeper {
     ides: BTreeMap<String, Sheet>,
     /// Since when each seat has owed a response to each asker or meeting.
     owed: BTreeMap<(SeatName, String), Timestamp>,
-    /// Duties that have been counted as overdue: by meeting, run and seat.
+    /// Duties that have been counted as missed: by meeting, run and seat.
     missed: BTreeSet<(MeetingId, usize, SeatName)>,
     /// What each open review has added to the scores so far, which its later events may change.
     reviews: BTreeMap<MeetingId, Vec<(SeatName, FindingScore)>>,
@@ -108,9 +110,7 @@ impl Scorekeeper {
             Event::AlertRaised { alert } => {
                 let Cause::Deadline { meeting, run } = &alert.cause else { return };
                 for seat in &alert.seats {
-                    if self.missed.insert((meeting.clone(), *run, seat.clone())) {
-                        self.count(seat, |score| score.duties += 1);
-                    }
+                    self.count_as_missed(meeting, *run, seat);
                 }
             }
             Event::WakeAttempted { seat, result: WakeResult::Sent, .. } => {
@@ -135,6 +135,12 @@ impl Scorekeeper {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn count_as_missed(&mut self, meeting: &MeetingId, run: usize, seat: &SeatName) {
+        if self.missed.insert((meeting.clone(), run, seat.clone())) {
+            self.count(seat, |score| score.duties += 1);
         }
     }
 
@@ -171,9 +177,25 @@ impl Scorekeeper {
         meeting.apply(record);
         self.count_findings(&meeting);
         let still_awaited = meeting.waiting_for();
+        let is_passed_over = |seat: &&SeatName| match event {
+            MeetingEvent::Advanced { .. } => true,
+            MeetingEvent::Recast { .. } => {
+                record.by == Actor::Director && meeting.participant(seat).is_none()
+            }
+            _ => false,
+        };
+        for seat in awaited.iter().filter(is_passed_over) {
+            self.count_as_missed(&meeting.id, run_index, seat);
+        }
         for seat in awaited.iter().filter(|seat| !still_awaited.contains(seat)) {
             let is_counted = self.missed.contains(&(meeting.id.clone(), run_index, seat.clone()));
-            // A seat that the Director moved on from before its time was up has missed nothing.
+            if let Some(since) = self.owed.get(&(seat.clone(), meeting.id.to_string()))
+                && (is_counted || is_late)
+            {
+                let seconds = now.duration_since(*since).as_secs_f64().max(0.0);
+                self.count(seat, |score| score.seconds_lost += seconds);
+            }
+            // A seat that was no longer needed before its time was up has missed nothing.
             let is_excused = !is_late && !meeting.run().has_delivered(seat);
             if !is_counted && !is_excused {
                 self.count(seat, |score| {

@@ -29,7 +29,7 @@ fn random_command(rng: &mut fastrand::Rng, added: u64) -> Command {
         8 => TaskCommand::Done { id: Some(id(rng)), result: String::new() },
         _ => return Command::LapseClaims { seats: vec![SeatName::new(to)] },
     };
-    Command::Task(command, TeamworkSettings::default())
+    Command::Task(command, TeamworkSettings::default(), None)
 }
 
 #[test]

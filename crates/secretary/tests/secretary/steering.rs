@@ -83,16 +83,16 @@ fn the_winners_duty_passes_to_a_stand_in() {
 }
 
 #[test]
-fn a_rejection_goes_back_with_its_note_twice_and_then_closes() {
+fn the_directors_rejection_goes_back_with_its_note_any_number_of_times() {
     let mut table = at_the_final();
     let writer = table.m1().waiting_for().remove(0);
-    for round in 1..=3 {
+    for round in 1..=5 {
         table.hand_in();
         assert_eq!(table.m1().gate().unwrap().id.as_str(), format!("a{round}"));
         table.judge(&Actor::Director, false).unwrap();
-        assert_eq!(table.last_notice(&writer).contains("Name the risks."), round < 3);
+        assert!(table.last_notice(&writer).contains("Name the risks."));
     }
-    assert_eq!(table.m1().ending, Some(Ending::Rejected));
+    assert_eq!(table.m1().ending, None);
 }
 
 #[test]

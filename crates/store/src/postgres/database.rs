@@ -23,6 +23,7 @@ use super::{
     server::{Connection, RESPONSE_TIMEOUT, Server},
 };
 
+const REWRITE_TIMEOUT: Duration = Duration::from_secs(600);
 /// How many unused connections are kept. One change wakes each of the courier's threads, and
 /// connecting costs more than all of their work.
 const MAX_IDLE_CONNECTIONS: usize = 4;
@@ -125,6 +126,30 @@ impl Database {
         answer.map(|(_, rows)| rows).map_err(|error| self.explain(error))
     }
 
+    /// Writes each table anew, and returns those that the server passed over. It does that with only a
+    /// warning, if the account does not own them.
+    pub(super) fn rewrite_tables<'t>(&self, tables: &[&'t str]) -> Result<Vec<&'t str>> {
+        let mut skipped = Vec::new();
+        for table in tables {
+            let file = || {
+                let rows = self.query(&format!("SELECT pg_relation_filepath('{table}')"), &[])?;
+                Ok::<_, Error>(rows.first().map(|row| row.get::<_, String>(0)))
+            };
+            let before = file()?;
+            let vacuum = format!("VACUUM (FULL, ANALYZE) {table}");
+            self.checkout(|connection| {
+                connection.request_within(REWRITE_TIMEOUT, async |client| {
+                    client.batch_execute(&vacuum).await
+                })
+            })
+            .map_err(|error| self.explain(error))?;
+            if file()? == before {
+                skipped.push(*table);
+            }
+        }
+        Ok(skipped)
+    }
+
     pub(super) fn explain(&self, error: DbError) -> Error {
         error.explain(&self.server.label)
     }
@@ -175,9 +200,17 @@ impl PooledConnection {
         &self,
         request: impl AsyncFnOnce(&Client) -> std::result::Result<T, tokio_postgres::Error>,
     ) -> DbResult<T> {
+        self.request_within(RESPONSE_TIMEOUT, request)
+    }
+
+    fn request_within<T>(
+        &self,
+        timeout: Duration,
+        request: impl AsyncFnOnce(&Client) -> std::result::Result<T, tokio_postgres::Error>,
+    ) -> DbResult<T> {
         let mut connection = self.connection.borrow_mut();
         let client = &connection.as_ref().ok_or(DbError::TimedOut)?.client;
-        let answer = runtime::wait(RESPONSE_TIMEOUT, request(client));
+        let answer = runtime::wait(timeout, request(client));
         let answer = answer.map_or(Err(DbError::TimedOut), |answer| Ok(answer?));
         if answer.as_ref().is_err_and(DbError::is_outage) {
             *connection = None;

@@ -39,6 +39,9 @@ const TABLES: &str = r#"
 const MIGRATIONS: [&[&str]; FORMAT as usize - 1] = [
     // The snapshot of format 1 has an older shape, and the next write stores a new one.
     &["UPDATE amr.rooms SET snapshot = NULL WHERE id = $1"],
+    // The index now has whole words beside their stems.
+    &["INSERT INTO amr.tags SELECT id, 'unindexed'::bytea, head FROM amr.rooms
+       WHERE id = $1 AND head > 0 ON CONFLICT DO NOTHING"],
 ];
 
 /// Runs the steps that the room lacks, within a transaction that has locked the room's row.

@@ -13,7 +13,7 @@ mod transaction;
 
 use std::path::Path;
 
-use amr_base::{Result, files};
+use amr_base::{Error, Result, files};
 
 pub use self::{database::Database, lease::Lease, rooms::Identity};
 use self::{
@@ -105,5 +105,18 @@ impl Store for PostgresStore {
 
     fn notify_listeners(&self) {
         self.signal.notify();
+    }
+
+    fn purge(&mut self) -> Result<()> {
+        // A plain VACUUM would only mark the old rows' space as free.
+        let skipped = self.database.rewrite_tables(&["amr.events", "amr.rooms"])?;
+        if skipped.is_empty() {
+            return Ok(());
+        }
+        let cause = format!("This account may not rewrite the tables of {}.", self.database);
+        Err(Error::storage(
+            cause,
+            format!("Have their owner run `VACUUM FULL {}`.", skipped.join(", ")),
+        ))
     }
 }

@@ -57,6 +57,32 @@ struct Batch {
     snapshot: Option<String>,
 }
 
+impl Batch {
+    fn is_full(&self) -> bool {
+        self.seqs.len() >= MAX_BATCH_LINES
+            || self.jsons.iter().map(String::len).sum::<usize>() >= MAX_BATCH_BYTES
+    }
+
+    fn add(&mut self, line: &Line, index: &Index) {
+        let seq = to_i64(line.seq);
+        let mut words = words::terms(&index.text);
+        words.truncate(words.floor_char_boundary(MAX_WORD_BYTES));
+        self.seqs.push(seq);
+        self.chains.push(line.chain.clone());
+        self.jsons.push(line.json.clone());
+        self.words.push(words.trim_end().to_owned());
+        self.tagged.extend(index.tags.iter().map(|tag| (tag.clone().into_bytes(), seq)));
+        let earlier = index.tag_earlier.iter();
+        self.tagged.extend(earlier.map(|(tag, seq)| (tag.clone().into_bytes(), to_i64(*seq))));
+        for (tag, seq) in &index.untag {
+            let old = (tag.clone().into_bytes(), to_i64(*seq));
+            if !self.tagged.remove(&old) {
+                self.untagged.push(old);
+            }
+        }
+    }
+}
+
 impl<'a> Transaction<'a> {
     pub fn read(store: &'a PostgresStore) -> Result<Self> {
         loop {
@@ -234,18 +260,28 @@ impl Reader for Transaction<'_> {
         Ok(rows.iter().map(seq_of).collect())
     }
 
-    fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>> {
-        // A stem has only letters and digits, so nothing in it is taken for query syntax.
-        let stems: Vec<String> =
-            words::stems(query).iter().map(|stem| format!("'{stem}':*")).collect();
-        if stems.is_empty() {
+    fn search(
+        &self,
+        query: &str,
+        tag: Option<&str>,
+        before: u64,
+        limit: usize,
+    ) -> Result<Vec<Line>> {
+        let either = |word: words::Sought| format!("('{}':* | '{}')", word.start, word.stem);
+        let wanted: Vec<String> = words::sought(query).into_iter().map(either).collect();
+        if wanted.is_empty() {
             return Ok(Vec::new());
         }
         let sql = "SELECT seq, chain, json FROM amr.events
-                   WHERE room = $1 AND length(words) > 0 AND words @@ $2::tsquery AND seq < $3
-                   ORDER BY seq DESC LIMIT $4";
-        let query = stems.join(" & ");
-        self.lines(sql, &[text(&query), bigint(&to_i64(before)), bigint(&to_i64(limit))])
+                   WHERE room = $1 AND length(words) > 0 AND words @@ $2::tsquery AND seq < $4
+                   AND ($3 IS NULL OR seq IN (SELECT seq FROM amr.tags WHERE room = $1 AND tag = $3))
+                   ORDER BY seq DESC LIMIT $5";
+        let query = wanted.join(" & ");
+        let tag = tag.map(str::as_bytes);
+        self.lines(
+            sql,
+            &[text(&query), (&tag, Type::BYTEA), bigint(&to_i64(before)), bigint(&to_i64(limit))],
+        )
     }
 
     fn snapshot(&self) -> Result<Option<String>> {
@@ -270,31 +306,42 @@ impl Reader for Transaction<'_> {
 
 impl Writer for Transaction<'_> {
     fn append(&self, line: &Line, index: &Index) -> Result<()> {
-        let is_full = |batch: &Batch| {
-            batch.seqs.len() >= MAX_BATCH_LINES
-                || batch.jsons.iter().map(String::len).sum::<usize>() >= MAX_BATCH_BYTES
-        };
-        if is_full(&self.unsent.borrow()) {
+        if self.unsent.borrow().is_full() {
             self.send_batch()?;
         }
-        let mut batch = self.unsent.borrow_mut();
-        let seq = to_i64(line.seq);
-        let mut words = Vec::from_iter(words::stems(&index.text)).join(" ");
-        words.truncate(words.floor_char_boundary(MAX_WORD_BYTES));
-        batch.seqs.push(seq);
-        batch.chains.push(line.chain.clone());
-        batch.jsons.push(line.json.clone());
-        batch.words.push(words.trim_end().to_owned());
-        batch.tagged.extend(index.tags.iter().map(|tag| (tag.clone().into_bytes(), seq)));
-        let earlier = index.tag_earlier.iter();
-        batch.tagged.extend(earlier.map(|(tag, seq)| (tag.clone().into_bytes(), to_i64(*seq))));
-        for (tag, seq) in &index.untag {
-            let old = (tag.clone().into_bytes(), to_i64(*seq));
-            if !batch.tagged.remove(&old) {
-                batch.untagged.push(old);
-            }
-        }
+        self.unsent.borrow_mut().add(line, index);
         self.head.replace((line.seq, line.chain.clone()));
+        Ok(())
+    }
+
+    fn replace(&self, lines: &[(Line, Index)]) -> Result<()> {
+        let sql = "
+            WITH tagged AS (
+                INSERT INTO amr.tags SELECT $1, * FROM unnest($5, $6) ON CONFLICT DO NOTHING
+            ), untagged AS (
+                DELETE FROM amr.tags WHERE room = $1 AND (tag, seq) IN (SELECT * FROM unnest($7, $8))
+            )
+            UPDATE amr.events SET json = line.json, words = array_to_tsvector(string_to_array(line.words, ' '))
+            FROM unnest($2, $3, $4) AS line (seq, json, words) WHERE room = $1 AND events.seq = line.seq";
+        let mut rest = lines.iter().peekable();
+        while rest.peek().is_some() {
+            let mut batch = Batch::default();
+            while let Some((line, index)) = rest.next_if(|_| !batch.is_full()) {
+                batch.add(line, index);
+            }
+            let (tags, tag_seqs): (Vec<_>, Vec<_>) = batch.tagged.into_iter().unzip();
+            let (untags, untag_seqs): (Vec<_>, Vec<_>) = batch.untagged.into_iter().unzip();
+            let params: &Params<'_> = &[
+                (&batch.seqs, Type::INT8_ARRAY),
+                (&batch.jsons, Type::TEXT_ARRAY),
+                (&batch.words, Type::TEXT_ARRAY),
+                (&tags, Type::BYTEA_ARRAY),
+                (&tag_seqs, Type::INT8_ARRAY),
+                (&untags, Type::BYTEA_ARRAY),
+                (&untag_seqs, Type::INT8_ARRAY),
+            ];
+            self.query(sql, params)?;
+        }
         Ok(())
     }
 

@@ -19,6 +19,11 @@ const MIGRATIONS: [&str; FORMAT as usize] = [
      INSERT INTO words (rowid, text) SELECT seq, text FROM backlog ORDER BY seq;
      DROP TABLE backlog;
      DELETE FROM snapshot;",
+    // The new index has whole words beside their stems, and can forget a line.
+    "DROP TABLE words;
+     CREATE VIRTUAL TABLE words USING fts5 (
+         text, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
+     INSERT OR IGNORE INTO tags SELECT 'unindexed', seq FROM events ORDER BY seq DESC LIMIT 1;",
 ];
 
 pub fn stored_format(connection: &Connection) -> Result<u32> {
@@ -55,17 +60,15 @@ mod tests {
             INSERT INTO snapshot VALUES (1, '{}');
             CREATE TRIGGER fail BEFORE DELETE ON snapshot BEGIN SELECT RAISE(FAIL, 'halfway'); END;";
         database.execute_batch(format_1).unwrap();
-        let format_and_hits = |database: &Connection| {
-            let sql = "SELECT count(*) FROM words WHERE words MATCH 'waiting'";
-            let hits: u32 = database.query_row(sql, [], |row| row.get(0)).unwrap();
-            (stored_format(database).unwrap(), hits)
+        let format_and_backlog = |database: &Connection| {
+            (stored_format(database).unwrap(), database.table_exists(None, "backlog").unwrap())
         };
 
         assert!(run(&mut database).unwrap_err().to_string().contains("halfway"));
-        assert_eq!(format_and_hits(&database), (1, 0));
+        assert_eq!(format_and_backlog(&database), (1, true));
 
         database.execute_batch("DROP TRIGGER fail").unwrap();
         run(&mut database).unwrap();
-        assert_eq!(format_and_hits(&database), (FORMAT, 1));
+        assert_eq!(format_and_backlog(&database), (FORMAT, false));
     }
 }

@@ -11,7 +11,7 @@ use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior, config::
 
 use crate::{
     Commit, FORMAT, Index, Line, Listener, Order, Reader, Store, Writer, require_known_format,
-    signal::Signal, to_i64, words::space_cjk,
+    signal::Signal, to_i64, words,
 };
 
 /// Without `fullfsync`, macOS leaves a commit in the drive's cache. The page cache is kept to
@@ -111,6 +111,18 @@ impl Store for SqliteStore {
     fn notify_listeners(&self) {
         self.signal.notify();
     }
+
+    fn purge(&mut self) -> Result<()> {
+        let _write_lock = self.write_lock()?;
+        let rewrite = "INSERT INTO words (words) VALUES ('optimize'); VACUUM";
+        self.check(self.connection.execute_batch(rewrite))?;
+        let checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)";
+        if self.check(self.connection.query_row(checkpoint, [], |row| row.get(0)))? {
+            let cause = format!("Another program is still reading {}.", self.path.display());
+            return Err(Error::storage(cause, "Let it finish, or close it."));
+        }
+        Ok(())
+    }
 }
 
 struct Transaction<'a> {
@@ -132,6 +144,23 @@ impl Transaction<'_> {
         self.rows(sql, params, |row| {
             Ok(Line { seq: row.get(0)?, chain: row.get(1)?, json: row.get(2)? })
         })
+    }
+
+    fn index(&self, line: &Line, index: &Index) -> Result<()> {
+        for tag in &index.tags {
+            self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, line.seq))?;
+        }
+        for (tag, seq) in &index.tag_earlier {
+            self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, to_i64(*seq)))?;
+        }
+        for (tag, seq) in &index.untag {
+            self.execute("DELETE FROM tags WHERE tag = ? AND seq = ?", (tag, to_i64(*seq)))?;
+        }
+        if !index.text.is_empty() {
+            let sql = "INSERT INTO words (rowid, text) VALUES (?, ?)";
+            self.execute(sql, (line.seq, words::terms(&index.text)))?;
+        }
+        Ok(())
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
@@ -164,21 +193,24 @@ impl Reader for Transaction<'_> {
         self.rows(sql, (tag, to_i64(before), to_i64(limit)), |row| row.get(0))
     }
 
-    fn search(&self, query: &str, before: u64, limit: usize) -> Result<Vec<Line>> {
-        // Each word is quoted, so that nothing in a query is taken for FTS5 syntax.
-        let phrases: Vec<String> = query
-            .split_whitespace()
-            .filter(|word| word.chars().any(char::is_alphanumeric))
-            .map(|word| format!("\"{}\"*", space_cjk(&word.replace(['"', '\0'], " "))))
-            .collect();
-        if phrases.is_empty() {
+    fn search(
+        &self,
+        query: &str,
+        tag: Option<&str>,
+        before: u64,
+        limit: usize,
+    ) -> Result<Vec<Line>> {
+        let either = |word: words::Sought| format!("(\"{}\"* OR \"{}\")", word.start, word.stem);
+        let wanted: Vec<String> = words::sought(query).into_iter().map(either).collect();
+        if wanted.is_empty() {
             return Ok(Vec::new());
         }
         let sql = "SELECT seq, chain, json FROM events WHERE seq IN (
-                       SELECT rowid FROM words WHERE words MATCH ? AND rowid < ?
-                       ORDER BY rowid DESC LIMIT ?)
+                       SELECT rowid FROM words WHERE words MATCH ?1 AND rowid < ?3
+                       AND (?2 IS NULL OR EXISTS (SELECT 1 FROM tags WHERE tag = ?2 AND tags.seq = words.rowid))
+                       ORDER BY rowid DESC LIMIT ?4)
                    ORDER BY seq DESC";
-        self.lines(sql, (phrases.join(" "), to_i64(before), to_i64(limit)))
+        self.lines(sql, (wanted.join(" AND "), tag, to_i64(before), to_i64(limit)))
     }
 
     fn snapshot(&self) -> Result<Option<String>> {
@@ -189,18 +221,14 @@ impl Reader for Transaction<'_> {
 impl Writer for Transaction<'_> {
     fn append(&self, line: &Line, index: &Index) -> Result<()> {
         self.execute("INSERT INTO events VALUES (?, ?, ?)", (line.seq, &line.chain, &line.json))?;
-        for tag in &index.tags {
-            self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, line.seq))?;
-        }
-        for (tag, seq) in &index.tag_earlier {
-            self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (tag, to_i64(*seq)))?;
-        }
-        for (tag, seq) in &index.untag {
-            self.execute("DELETE FROM tags WHERE tag = ? AND seq = ?", (tag, to_i64(*seq)))?;
-        }
-        if !index.text.is_empty() {
-            let sql = "INSERT INTO words (rowid, text) VALUES (?, ?)";
-            self.execute(sql, (line.seq, space_cjk(&index.text)))?;
+        self.index(line, index)
+    }
+
+    fn replace(&self, lines: &[(Line, Index)]) -> Result<()> {
+        for (line, index) in lines {
+            self.execute("UPDATE events SET json = ? WHERE seq = ?", (&line.json, line.seq))?;
+            self.execute("DELETE FROM words WHERE rowid = ?", [line.seq])?;
+            self.index(line, index)?;
         }
         Ok(())
     }

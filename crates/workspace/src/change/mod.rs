@@ -153,8 +153,9 @@ fn too_many_files<'a>(paths: impl Iterator<Item = &'a [u8]>) -> Error {
     let folder = words::quoted(&String::from_utf8_lossy(folder));
     Error::new(
         format!("The change is over the limit of {CHANGED_FILES} files, with {count} in {folder}."),
-        "Put generated files in .gitignore, or review it in parts with `--staged`.",
+        "Put generated files in .gitignore, or review it in parts.",
     )
+    .with_steps([amr_base::NextStep::ReviewInParts])
 }
 
 fn too_large(largest: &str) -> Error {
@@ -164,6 +165,7 @@ fn too_large(largest: &str) -> Error {
             "The change is over the limit of {limit} MiB. Its largest file is {}.",
             words::quoted(largest)
         ),
-        "Put generated files in .gitignore, or review it in parts with `--staged`.",
+        "Put generated files in .gitignore, or review it in parts.",
     )
+    .with_steps([amr_base::NextStep::ReviewInParts])
 }

@@ -302,6 +302,6 @@ fn require_changes(snapshot: Snapshot, target: &Target) -> Result<Snapshot> {
     for file in &snapshot.change.left_out {
         cause += &format!(" {} is left out, because {}.", words::quoted(&file.file), file.note);
     }
-    let remedy = "Change a file, or name what to review: `amr review HEAD` takes the last commit.";
-    Err(Error::not_found(cause, remedy))
+    let remedy = "Change a file, or name what to review, such as the last commit.";
+    Err(Error::not_found(cause, remedy).with_steps([amr_base::NextStep::NameCommits]))
 }

@@ -19,7 +19,8 @@ impl Repository {
         let remote = change::remote_for(self, None)?;
         change::fetch(self, &remote, &format!("refs/heads/{branch}"))?.ok_or_else(|| {
             let cause = format!("The remote {remote} has no branch {}.", words::quoted(branch));
-            Error::new(cause, "Push it first, or name another with `--into`.")
+            Error::new(cause, "Push it first, or name another branch.")
+                .with_steps([amr_base::NextStep::ChooseBranch])
         })
     }
 

@@ -5,6 +5,7 @@
 mod agents;
 mod meetings;
 mod outside;
+mod records;
 mod reviews;
 mod setup;
 mod teamwork;
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 use amr_base::Period;
 use clap::{Args, Parser, Subcommand};
 
-pub use self::{agents::*, meetings::*, outside::*, reviews::*, setup::*, teamwork::*};
+pub use self::{agents::*, meetings::*, outside::*, records::*, reviews::*, setup::*, teamwork::*};
 
 /// The Agent IDE Meeting Room: your coding agents in one room, with you as the Director.
 #[derive(Debug, Parser)]
@@ -55,8 +56,17 @@ pub enum Command {
         #[command(flatten)]
         page: Page,
     },
-    /// Stop the dashboard
-    Down,
+    /// Stop this project's part of the dashboard
+    Down {
+        /// Stop it for every project
+        #[arg(long)]
+        all: bool,
+    },
+    /// Pair a phone with the dashboard; by itself, it lists the devices
+    Device {
+        #[command(subcommand)]
+        command: Option<DeviceCommand>,
+    },
     /// Watch scripted agents review, fix and land a change in a throwaway project
     Demo {
         /// Show a meeting about a question instead, with drafts and a vote
@@ -190,7 +200,11 @@ pub enum Command {
         text: String,
     },
     /// Show what needs you, the meetings and the seats
-    Status,
+    Status {
+        /// For every room of this machine
+        #[arg(long)]
+        all: bool,
+    },
     /// Show the room's events
     Log {
         /// Keep printing events as they happen
@@ -200,18 +214,19 @@ pub enum Command {
         #[arg(long, short = 'n', value_name = "N", default_value_t = 200)]
         last: u64,
     },
-    /// Search decisions, notes and mail
-    Search {
-        /// Words that must all appear
-        #[arg(required = true)]
-        text: Vec<String>,
-        /// The most results to show
-        #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
-        limit: u32,
-    },
+    /// Search decisions, tasks, notes and mail
+    Search(Search),
     /// Show one message, note, task, draft or approval in full
     Show {
         /// Such as msg12, note7, t3, a1 or m1.B
+        id: String,
+        /// Show the message's whole thread
+        #[arg(long)]
+        thread: bool,
+    },
+    /// Remove a text from the room for good, such as a pasted secret
+    Redact {
+        /// Such as msg12, note7, t3, m1 (its question), m1.B, m1.f2, m1.change, or an event's number
         id: String,
     },
     /// List the decisions that stand; retire or supersede one
@@ -293,6 +308,8 @@ pub enum Command {
     /// Answer one of an IDE's hooks (IDEs start this)
     Hook(crate::hook::Options),
     #[command(hide = true)]
+    ServeGuest,
+    #[command(hide = true)]
     Courier,
     #[command(hide = true)]
     Checker,
@@ -315,6 +332,7 @@ impl Command {
             self,
             Self::Mcp(_)
                 | Self::Serve { .. }
+                | Self::ServeGuest
                 | Self::Courier
                 | Self::Checker
                 | Self::Attend { .. }
@@ -329,7 +347,8 @@ impl Command {
         matches!(
             self,
             Self::Up { .. }
-                | Self::Down
+                | Self::Down { .. }
+                | Self::Device { command: Some(DeviceCommand::Pair { .. }) }
                 | Self::Serve { .. }
                 | Self::Init(Init { from: None, .. })
                 | Self::Doctor
@@ -341,10 +360,10 @@ impl Command {
                 | Self::Meeting(MeetingCommand::Wait { .. })
                 | Self::Approve { .. }
                 | Self::Trust
-                | Self::Status
+                | Self::Status { .. }
                 | Self::OnCall { command: None }
-                | Self::Search { .. }
-                | Self::Show { .. }
+                | Self::Search(Search { by: None, .. })
+                | Self::Show { thread: false, .. }
                 | Self::Minutes { .. }
                 | Self::Decisions { command: None }
                 | Self::Verify { .. }

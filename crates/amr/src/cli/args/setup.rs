@@ -1,6 +1,6 @@
 //! The arguments of the commands in `cli/setup`.
 
-use std::path::PathBuf;
+use std::{net::SocketAddr, path::PathBuf};
 
 use clap::{Args, Subcommand};
 
@@ -45,4 +45,45 @@ pub enum FleetCommand {
     },
     /// Go back to this machine's own room; the database keeps the shared one
     Leave,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum DeviceCommand {
+    /// Open a port for paired devices
+    On(OpenToDevices),
+    /// Close that port; the devices stay paired
+    Off,
+    /// Show a code that pairs one device, once
+    Pair {
+        /// What the device is called, such as phone
+        name: String,
+    },
+    /// List the paired devices
+    List,
+    /// End a device's key at once
+    Revoke { name: String },
+    /// Have an ntfy topic told when something needs you, but not what
+    Push {
+        /// Such as https://ntfy.sh/TOPIC, or - for standard input
+        #[arg(required_unless_present = "off")]
+        url: Option<String>,
+        /// Send no more notifications
+        #[arg(long, conflicts_with = "url")]
+        off: bool,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct OpenToDevices {
+    /// The address that a device opens, such as https://desk.example.ts.net
+    pub url: String,
+    /// Where to listen; anywhere but on this machine it needs TLS
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7419")]
+    pub listen: SocketAddr,
+    /// Serve TLS with this certificate, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// The certificate's key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
 }

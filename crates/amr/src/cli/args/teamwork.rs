@@ -17,6 +17,15 @@ pub enum TaskArgs {
     },
     /// Put a task on the board
     Add(AddTask),
+    /// Correct a task; what is not given stays as it is
+    Edit(EditTask),
+    /// Put a task that has ended back on the board
+    Reopen {
+        id: String,
+        /// Why
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        note: String,
+    },
     /// Give a task to one seat, privately
     Assign {
         id: String,
@@ -87,6 +96,28 @@ pub struct AddTask {
     /// Add it even if it seems to restate another
     #[arg(long)]
     pub anyway: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct EditTask {
+    pub id: String,
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
+    /// Details, or - for standard input
+    #[arg(long, value_name = "TEXT")]
+    pub note: Option<String>,
+    /// Takes the place of its paths; may be repeated, or empty for none
+    #[arg(long = "path", visible_alias = "paths", value_name = "PATH")]
+    pub paths: Option<Vec<String>>,
+    /// Takes the place of the tasks that must end first; empty for none
+    #[arg(long, value_name = "ID,…", value_delimiter = ',')]
+    pub after: Option<Vec<String>>,
+    /// Let every seat see it
+    #[arg(long)]
+    pub public: bool,
+    /// Let only its seat see it
+    #[arg(long, conflicts_with = "public")]
+    pub private: bool,
 }
 
 #[derive(Debug, Args)]

@@ -76,7 +76,7 @@ pub fn trust(cli: &mut Invocation) -> Result<()> {
     room.access().trust(&me, &file)?;
     let is_served =
         file.settings.powers.webhook_port.is_some() || !file.settings.powers.bridges.is_empty();
-    if is_served && !file.is_trusted && Address::find(room.folder())?.is_some() {
+    if is_served && !file.is_trusted && Address::find(room)?.is_some() {
         terminal::warn(
             "The server takes its port and bridges only as it starts: run `amr down`, then `amr up`.",
         );

@@ -1,30 +1,69 @@
 //! `amr search`, `amr show` and `amr minutes`.
 
-use amr_base::{Result, words::plain_name};
-use amr_room::ReadRequest;
+use amr_base::{
+    Result,
+    words::{self, plain_name},
+};
+use amr_room::{Hits, ReadRequest, Search, TrackedMessage};
 use serde_json::json;
 
 use crate::{
-    cli::{invocation::Invocation, meetings::approve, reviews},
+    cli::{args, invocation::Invocation, meetings::approve, reviews},
     render::DEFAULT_PAGE_BYTES,
     terminal::{self, BOLD, DIM, say, styled},
 };
 
-pub fn search(cli: &mut Invocation, query: &str, limit: usize) -> Result<()> {
+pub fn search(cli: &mut Invocation, given: args::Search) -> Result<()> {
+    let args::Search { text, kind, by, meeting, limit, offset } = given;
+    let search = Search {
+        words: text.join(" "),
+        kind,
+        by,
+        meeting,
+        offset: offset as usize,
+        limit: limit as usize,
+    };
     let (room, me) = cli.open()?;
-    let hits = room.tick_then_view().search(&me, query, limit)?;
-    cli.report(&json!({ "hits": hits }), |_| {
-        for hit in &hits {
+    let found = room.tick_then_view().search(&me, &search)?;
+    cli.report(&found, |Hits { hits, next_offset }| {
+        for hit in hits {
             let date = hit.at.strftime("  %Y-%m-%d  ");
             styled(BOLD, &hit.id).styled(DIM, date).plain(&hit.title).print();
             terminal::quote(&hit.excerpt);
         }
-        let hint = if hits.is_empty() {
-            "Nothing holds all of those words."
-        } else {
-            "`amr show ID` prints one in full."
+        let hint = match next_offset {
+            _ if hits.is_empty() => "Nothing holds all of those words.".to_owned(),
+            Some(offset) => {
+                format!("`amr show ID` prints one in full. Add `--offset {offset}` for more.")
+            }
+            None => "`amr show ID` prints one in full.".to_owned(),
         };
         styled(DIM, hint).print();
+    })
+}
+
+pub fn thread(cli: &mut Invocation, id: &str) -> Result<()> {
+    let (room, me) = cli.open()?;
+    let thread = room.tick_then_view().thread(&me, id)?;
+    cli.report(&thread, |thread| {
+        if thread.earlier > 0 {
+            styled(
+                DIM,
+                format!(
+                    "It has {}, which a search can find.",
+                    words::count(thread.earlier, "earlier message")
+                ),
+            )
+            .print();
+        }
+        for TrackedMessage { mail, .. } in &thread.messages {
+            let original =
+                mail.reply_to.as_ref().map(|id| format!(", re {id}")).unwrap_or_default();
+            terminal::section(
+                format!("{} from {} to {}{original}", mail.id, mail.from, mail.to),
+                &mail.body,
+            );
+        }
     })
 }
 

@@ -13,6 +13,8 @@ use crate::{
 
 const ENDED_MEETINGS_SHOWN: usize = 3;
 const TASKS_SHOWN: usize = 10;
+pub const PARTIAL_VIEW: &str = "Agents can use this terminal too, so this leaves out your mail, questions and alerts. \
+    `amr up` opens the dashboard, which has them.";
 
 pub fn run(cli: &mut Invocation) -> Result<()> {
     let mut now = Timestamp::now();
@@ -20,9 +22,7 @@ pub fn run(cli: &mut Invocation) -> Result<()> {
         Some((room, me)) => {
             now = room.now();
             if me.is_visitor() {
-                warn(
-                    "Agents can use this terminal too, so this leaves out your mail, questions and alerts. `amr up` opens the dashboard, which has them.",
-                );
+                warn(PARTIAL_VIEW);
             }
             room.log().check_for_losses().unwrap_or_else(warn);
             room.log().check_clock().unwrap_or_else(warn);
@@ -64,7 +64,7 @@ fn tasks(status: &Status) -> Vec<Line> {
     lines
 }
 
-fn needs_director(status: &Status) -> Vec<Line> {
+pub fn needs_director(status: &Status) -> Vec<Line> {
     let item = |style, label: &str, what: String, remedy: String| {
         styled(style, format!("  {label}  ")).plain(what).styled(DIM, format!("\n    {remedy}"))
     };
@@ -101,15 +101,24 @@ fn needs_director(status: &Status) -> Vec<Line> {
     requests.chain(approvals).chain(questions).chain(alerts).chain(mail).collect()
 }
 
-fn meetings(status: &Status, now: Timestamp) -> Vec<Line> {
-    let (open, ended): (Vec<_>, Vec<_>) =
-        status.meetings.iter().partition(|meeting| meeting.ending.is_none());
-    let open = open.into_iter().map(|meeting| {
+pub fn open_meetings(status: &Status, now: Timestamp) -> Vec<Line> {
+    let open = status.meetings.iter().filter(|meeting| meeting.ending.is_none());
+    let lines = open.map(|meeting| {
         let due = meeting.deadline.map(|deadline| format!("  {}", time::due(deadline, now)));
         plain(format!("  {}", meeting.summary)).styled(DIM, due.unwrap_or_default())
     });
-    let ended = ended.into_iter().rev().take(ENDED_MEETINGS_SHOWN);
-    open.chain(ended.map(|meeting| styled(DIM, format!("  {}", meeting.summary)))).collect()
+    lines.collect()
+}
+
+fn meetings(status: &Status, now: Timestamp) -> Vec<Line> {
+    let ended = status.meetings.iter().rev().filter(|meeting| meeting.ending.is_some());
+    let mut lines = open_meetings(status, now);
+    lines.extend(
+        ended
+            .take(ENDED_MEETINGS_SHOWN)
+            .map(|meeting| styled(DIM, format!("  {}", meeting.summary))),
+    );
+    lines
 }
 
 fn seats(status: &Status, now: Timestamp) -> Vec<Line> {

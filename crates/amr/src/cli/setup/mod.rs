@@ -2,6 +2,7 @@
 
 mod checks;
 pub mod connect;
+pub mod device;
 pub mod doctor;
 pub mod fleet;
 pub mod init;

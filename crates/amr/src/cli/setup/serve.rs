@@ -1,14 +1,22 @@
 //! `amr serve`, and `amr up` and `amr down`, which run it in the background.
 
+use std::{io, thread};
+
 use amr_base::{Error, Result};
-use amr_dashboard::reports::SETTINGS_MEANWHILE;
-use amr_room::Room;
+use amr_dashboard::{
+    desk::{self, Registry},
+    reports::SETTINGS_MEANWHILE,
+};
+use amr_room::{Project, Room};
 use serde_json::json;
 
 use super::connect;
 use crate::{
-    cli::{args::Page, invocation::Invocation},
-    server::{Address, Claim, Link, Server, background},
+    cli::{
+        args::{Global, Page},
+        invocation::Invocation,
+    },
+    server::{self, Address, Claim, Link, Server, background},
     terminal::{self, BOLD, DIM, say, styled},
 };
 
@@ -16,8 +24,8 @@ use crate::{
 pub fn serve(cli: &mut Invocation, port: Option<u16>) -> Result<bool> {
     let as_json = cli.global.json;
     let (room, link) = room_to_serve(cli)?;
-    let server = match Server::claim(room, port)? {
-        Claim::Started(server) => server,
+    let (server, address) = match Server::claim(room, port)? {
+        Claim::Started(server, address) => (server, address),
         Claim::AlreadyRunning(running) => {
             let cause =
                 format!("`amr serve` is already running for this room: {}\n", running.url(link));
@@ -32,13 +40,29 @@ pub fn serve(cli: &mut Invocation, port: Option<u16>) -> Result<bool> {
         }
     };
     amr_courier::start(room);
-    cli.report(&server.address.report(link), |_| {
-        announce(&server.address, link, "stop it with Ctrl-C")
-    })?;
+    cli.report(&address.report(link), |_| announce(&address, link, "stop it with Ctrl-C"))?;
+    run(*server).map(|()| true)
+}
+
+/// Serves the room for the desk that started this process, until that closes its input.
+pub fn serve_as_guest(cli: &Invocation) -> Result<()> {
+    let Some(room) = Room::open(&cli.project()?)? else {
+        return Err(Error::new("This project has no room any more.", "Run `amr up` in it."));
+    };
+    let Some(server) = Server::claim_as_guest(&room)? else { return Ok(()) };
+    let stop = server.dashboard.stop.clone();
+    thread::spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        stop.cancel();
+    });
+    run(server)
+}
+
+fn run(server: Server) -> Result<()> {
     let runtime = crate::runtime::start()?;
     let served = runtime.block_on(server.run());
     runtime.shutdown_background();
-    served.map(|()| true)
+    served
 }
 
 pub fn up(cli: &mut Invocation, ides: &[String], page: &Page) -> Result<()> {
@@ -64,18 +88,49 @@ pub fn down(cli: &mut Invocation) -> Result<()> {
         known => known,
     };
     let mut was_running = false;
-    if let Some(folder) = folder
-        && let Some(address) = Address::find(&folder)?
-    {
-        cli.require_director_if_known("stop the dashboard")?;
-        address.stop(&folder)?;
-        was_running = true;
+    if let Some(folder) = folder.filter(|folder| folder.is_dir()) {
+        let running = Registry::find(&folder)?;
+        // An open desk would otherwise start a guest for the room.
+        if running.is_some() || !desk::served_rooms(project.home()).is_empty() {
+            cli.require_director_if_known("stop the dashboard")?;
+            Registry::turn_off(&folder)?;
+        }
+        if let Some(running) = running {
+            server::stop(&folder, &running)?;
+            was_running = true;
+        }
     }
+    let is_desk_open = desk::served_rooms(project.home()).iter().any(|(_, it)| !it.is_guest);
     cli.report(&json!({ "stopped": was_running }), |_| {
-        say(if was_running {
-            "Stopped the dashboard. Meetings and wakes go on without it."
+        say(match (was_running, is_desk_open) {
+            (true, false) => "Stopped the dashboard. Meetings and wakes go on without it.",
+            (true, true) => "Stopped this project's server. The dashboard still shows the others; `amr down --all` stops those too.",
+            (false, _) => "No dashboard is running for this project.",
+        });
+    })
+}
+
+/// Stops every room's server. Guests end with the server that started them.
+pub fn down_everywhere(cli: &mut Invocation) -> Result<()> {
+    let project = Project::on_this_machine(&cli.global.project)?;
+    let mut servers = desk::served_rooms(project.home());
+    servers.retain(|(_, server)| !server.is_guest);
+    for (_, server) in &servers {
+        let global = Global { project: server.project.clone(), ..cli.global.clone() };
+        if server.project.is_dir() {
+            Invocation::new(global, true).require_director_if_known("stop the dashboard")?;
+        }
+    }
+    for (folder, server) in &servers {
+        server::stop(folder, server)?;
+        // It was the desk that was closed, so the next one shows this room again.
+        Registry::turn_on(folder);
+    }
+    cli.report(&json!({ "stopped": !servers.is_empty() }), |_| {
+        say(if servers.is_empty() {
+            "No dashboard is running."
         } else {
-            "No dashboard is running for this project."
+            "Stopped the dashboard. Meetings and wakes go on without it."
         });
     })
 }

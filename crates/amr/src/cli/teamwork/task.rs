@@ -2,7 +2,7 @@
 
 use amr_base::{Result, words};
 use amr_room::{TaskState, TaskView};
-use amr_secretary::{NewTask, TaskCommand};
+use amr_secretary::{NewTask, TaskCommand, TaskEdit};
 use serde_json::json;
 
 use crate::{
@@ -25,6 +25,17 @@ pub fn run(cli: &mut Invocation, command: Option<TaskArgs>) -> Result<()> {
             claim: new.claim,
             anyway: new.anyway,
         }),
+        TaskArgs::Edit(given) => {
+            let edit = TaskEdit {
+                title: given.title,
+                note: given.note.map(|note| cli.text_or_input(note)).transpose()?,
+                paths: given.paths.map(without_empty),
+                after: given.after.map(without_empty),
+                private: (given.public || given.private).then_some(given.private),
+            };
+            TaskCommand::Edit { id: given.id, edit }
+        }
+        TaskArgs::Reopen { id, note } => TaskCommand::Reopen { id, reason: note },
         TaskArgs::Assign { id, seat, public } => {
             TaskCommand::Assign { id, to: seat, private: !public }
         }
@@ -46,6 +57,10 @@ pub fn run(cli: &mut Invocation, command: Option<TaskArgs>) -> Result<()> {
     let task = room.tick_then_view().task(&me, &receipt.id);
     let task = task.map_or_else(|_| json!({ "id": receipt.id }), |task| json!(task));
     cli.report(&task, |_| say(receipt.remarks.join(" ")))
+}
+
+fn without_empty(items: Vec<String>) -> Vec<String> {
+    items.into_iter().filter(|item| !item.is_empty()).collect()
 }
 
 fn list(cli: &mut Invocation, with_ended: bool) -> Result<()> {

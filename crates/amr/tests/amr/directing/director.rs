@@ -261,6 +261,6 @@ mod editors {
             fs::read_to_string(scratch.home.join("opened")).ok().filter(|link| link.ends_with('\n'))
         });
         let page = Dashboard::at(&json!({ "url": opened.trim(), "token": "" }));
-        assert_has(&page.get(&page.link).body, scratch.json(&["up"])["token"].as_str().unwrap());
+        assert_has(&page.get(&page.link).body, Dashboard::at(&scratch.json(&["up"])).desk_key());
     }
 }

@@ -3,8 +3,11 @@
 mod api;
 mod bridges;
 mod commands;
+mod desk;
+mod devices;
 mod director;
 mod drill;
+mod everyday;
 mod init;
 mod log_file;
 pub mod server;

@@ -58,7 +58,7 @@ fn the_link_signs_in_and_only_this_machines_own_page_is_answered() {
     let (scratch, _codex, _claude) = pair();
     let page = Dashboard::start(&scratch);
     let signed_in = Response::to(&page.address, &format!("GET {}", page.link), "", "");
-    let key = page.authorization.trim().rsplit(' ').next().unwrap();
+    let key = page.desk_key();
     assert_has(&signed_in.body, key);
     assert_eq!(signed_in.header("set-cookie"), None, "a cookie would go to every port");
     let followed = Response::to(&page.address, "GET /mail", "Sec-Fetch-Mode: navigate\r\n", "");
@@ -170,7 +170,9 @@ fn up_connects_serves_in_the_background_and_down_stops_it() {
     );
     fs::remove_file(scratch.room_folder().join("dashboard.key")).unwrap();
     let renewed = Dashboard::at(&scratch.json(&["up"]));
-    assert_eq!(Response::to(&renewed.address, "GET /", &page.authorization, "").status, 401);
+    for earlier in [&page, &page.as_browser()] {
+        assert_eq!(Response::to(&renewed.address, "GET /", &earlier.authorization, "").status, 401);
+    }
 }
 
 #[cfg(unix)]
@@ -192,6 +194,7 @@ fn the_browser_is_started_with_a_ticket_and_never_the_key() {
     });
     let report = scratch.json(&["up"]);
     assert_lacks(&opened, report["token"].as_str().unwrap());
+    assert_lacks(&opened, Dashboard::at(&report).desk_key());
     let page = Dashboard::at(&json!({ "url": opened.trim(), "token": "" }));
     assert_eq!([page.get(&page.link).status, page.get(&page.link).status], [200, 401]);
     let key = fs::metadata(scratch.room_folder().join("dashboard.key")).unwrap();

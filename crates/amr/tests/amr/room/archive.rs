@@ -66,7 +66,7 @@ fn verify_finds_an_edited_removed_reordered_or_cut_log_and_import_takes_none_of_
         (lines[..=convened].join("\n"), "cut short"),
         (String::new(), "no events"),
         (log[..log.len() - 9].to_owned(), "not a whole JSON object"),
-        (log.replace("\"format\":2", "\"format\":99"), "newer AMR"),
+        (log.replace("\"format\":3", "\"format\":99"), "newer AMR"),
     ] {
         for command in ["verify", "import"] {
             assert_has(

@@ -5,5 +5,6 @@ mod conduct;
 mod kills;
 mod mail;
 mod place;
+mod redaction;
 mod tasks;
 mod text;

@@ -19,6 +19,7 @@ pub fn all(history: &MeetingHistory, status: &Status) -> Markup {
             @for choice in &view.choices {
                 label.beside {
                     input type="radio" name="choice" value=(choice) required; (capital(&choice.to_string()))
+                    @if *choice == amr_secretary::Choice::Reject && view.rejection_ends_it { ", and end the meeting" }
                 }
             }
         }

@@ -9,7 +9,7 @@ mod timeline;
 mod votes;
 
 use amr_base::{Result, words};
-use amr_room::MeetingHistory;
+use amr_room::{MeetingHistory, Minutes, TaskView};
 use amr_secretary::{Attachment, Ending};
 use maud::{Markup, html};
 
@@ -38,6 +38,10 @@ pub fn page(context: &mut PageContext<'_>) -> Result<Page> {
     let review =
         minutes.review.as_ref().map(|it| review::sections(context, &history, it)).transpose()?;
     let contest = minutes.contest.as_ref().map(|it| contest::section(context, minutes, it));
+    let mut tasks = context.room.tick_then_view().board(DIRECTOR)?;
+    tasks.retain(|task| {
+        history.as_of.is_none() && [&task.meeting, &task.change].contains(&&Some(view.id.clone()))
+    });
     let body = html! {
         (as_of_banner(&history))
         header #about .stack.over[!is_live] {
@@ -76,14 +80,46 @@ pub fn page(context: &mut PageContext<'_>) -> Result<Page> {
             }
         }
         @for section in review.iter().chain(&contest) { (section) }
+        (task_list(&tasks))
         (phases::all(minutes))
         @if !minutes.context.is_empty() {
-            section #context { h2 { "Context" } @for file in &minutes.context { (attachment(file)) } }
+            section #context {
+                div.head { h2 { "Context" } (components::redact_link(&view.id)) }
+                @for file in &minutes.context { (attachment(file)) }
+            }
         }
         (timeline::section(&history))
     };
     let focus = if is_live { Focus::Meeting(view.id.clone()) } else { Focus::Nothing };
     Ok(Page { focus, ..Page::new(&view.topic, if is_live { "/" } else { "/history" }, body) })
+}
+
+/// The tasks that the meeting decided on, or whose code it holds.
+fn task_list(tasks: &[TaskView]) -> Markup {
+    html! {
+        @if !tasks.is_empty() {
+            section #its-tasks {
+                h2 { "Tasks" }
+                ul.card.rows {
+                    @for task in tasks {
+                        li {
+                            a.title href={ "/tasks/" (task.id) } { (text::inline(&task.title)) }
+                            span.muted { (task.id) " " (text::inline(&task.standing)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// What the meeting was given to work from, for a card that asks for a decision.
+pub fn folded_context(minutes: &Minutes) -> Markup {
+    html! {
+        @if !minutes.context.is_empty() {
+            details.more { summary { "The context" } div.stack { @for file in &minutes.context { (attachment(file)) } } }
+        }
+    }
 }
 
 /// The banner shown while viewing an earlier state, with links to step back and forward.
@@ -102,6 +138,7 @@ fn as_of_banner(MeetingHistory { minutes, timeline, as_of, .. }: &MeetingHistory
                 ", when " (components::name_or_you(&cause.by)) " " (text::inline(&words::gist(&cause.what, 60)))
             }
             span.last {}
+            @if cause.what.contains(": ") { (components::redact_link(cause.seq)) }
             @if let Some(event) = earlier { a.button href={ (path) "?as_of=" (event.seq) } { "Earlier" } }
             @if let Some(event) = after.first() { a.button href={ (path) "?as_of=" (event.seq) } { "Later" } }
             a.button href=(path) { "Now" }
@@ -114,15 +151,11 @@ fn attachment(Attachment { name, body }: &Attachment) -> Markup {
     let extension = name.rsplit_once('.').map(|(_, end)| end.to_lowercase());
     let is_code =
         |end: &&str| end.chars().all(char::is_alphanumeric) && !["md", "markdown"].contains(end);
-    let is_diff = body.starts_with("diff --git ");
-    let language = if is_diff { Some("diff") } else { extension.as_deref().filter(is_code) };
-    let shown = language.map(|language| {
-        let fence = "`".repeat(body.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 3);
-        format!("{fence}{language}\n{}\n{fence}", body.trim_end())
-    });
+    let shown = match extension.as_deref().filter(is_code) {
+        Some(language) => &text::fenced(language, body),
+        None => body,
+    };
     html! {
-        article.card.text.stack {
-            header.row { b { (text::inline(name)) } } (components::collapsible(shown.as_ref().unwrap_or(body)))
-        }
+        article.card.text.stack { header.row { b { (text::inline(name)) } } (components::collapsible(shown)) }
     }
 }

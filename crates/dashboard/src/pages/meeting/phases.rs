@@ -63,7 +63,9 @@ fn phase(minutes: &Minutes, run: usize, phase: &PhaseRecord) -> Markup {
             div.side-by-side {
                 @for text in &phase.texts {
                     div id=(text.id) .chosen[was_chosen(text)] {
-                        (text_card(text, revision(minutes, run, text, false).unwrap_or_default()))
+                        (text_card(text, html! {
+                            (revision(minutes, run, text, false).unwrap_or_default()) (components::redact_link(&text.id))
+                        }))
                     }
                 }
             }

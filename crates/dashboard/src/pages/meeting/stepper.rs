@@ -29,7 +29,11 @@ pub fn progress(history: &MeetingHistory, status: &Status, now: Timestamp) -> Ma
                 (components::countdown(deadline, now))
             }
         }
-        @if is_live && view.state == MeetingState::Open && !view.next.is_empty() { (seats::awaited(&view.id, view, status)) }
+        @if is_live && view.state == MeetingState::Open && !view.next.is_empty() {
+            // An alert about the meeting has these buttons already.
+            @let has_alert = status.alerts.iter().any(|it| it.meeting.as_ref() == Some(&view.id) || it.seats.iter().any(|seat| view.next.contains(seat)));
+            (seats::awaited(&view.id, view, status, !has_alert))
+        }
     }
 }
 
@@ -65,7 +69,7 @@ fn steps(history: &MeetingHistory) -> Markup {
                         @if let Some(record) = record.filter(|record| record.breaks_tie) { (record.name) ": " }
                         @match record {
                             Some(record) if index == current && record.outcome.is_none() => {
-                                (record.delivered.len()) " of " (record.delivered.len() + view.next.len()) " in"
+                                (record.delivered.len()) " of " (record.delivered.len() + record.outstanding) " in"
                             },
                             Some(record) => (record.vote.as_ref().and_then(|vote| vote.result.clone()).unwrap_or_else(|| words::count(record.texts.len(), &record.collect.to_string()))),
                             None if *is_gate && index < current => "by you",

@@ -1,6 +1,6 @@
 //! The "Needs you" item for each kind of alert, with the buttons that resolve it.
 
-use amr_base::{SeatName, words};
+use amr_base::words;
 use amr_room::{AlertView, MeetingState, MeetingView, Minutes, SeatView, Status};
 use amr_secretary::{AlertKind, Choice, teamwork::DetectorKind};
 use amr_sessions::Presence;
@@ -8,14 +8,14 @@ use maud::{Markup, html};
 
 use super::{Item, extend_form, resume_form, reviews};
 use crate::{
-    components::{self, Icon, button_form, hidden_input, seats, steer_form},
+    components::{self, Icon, button_form, go_on_without, hidden_input, seats, steer_form},
     pages::meeting,
     text,
 };
 
 const MAX_SEAT_BUTTONS: usize = 4;
 
-pub fn item(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Item {
+pub(super) fn item(alert: &AlertView, minutes: Option<&Minutes>, status: &Status) -> Item {
     let is_vote = minutes.is_some_and(|minutes| !minutes.meeting.choices.is_empty());
     let advice = html! { p { (text::sentence(&alert.remedy)) } };
     let of_review = minutes
@@ -64,7 +64,8 @@ fn held(alert: &AlertView, view: &MeetingView) -> Markup {
     let path = format!("/reviews/{}/allow-checks", view.id);
     html! {
         div.actions {
-            (button_form(&format!("{}-allow-{}", alert.id, view.run), &path, "It is going on.", "Let it go on"))
+            div.at-desk { (button_form(&format!("{}-allow-{}", alert.id, view.run), &path, "It is going on.", "Let it go on")) }
+            (components::only_at_desk())
             a href={ (components::meeting_path(&view.id)) "#contest" } { "Read the drafts" }
         }
     }
@@ -74,7 +75,7 @@ fn stalled(alert: &AlertView, minutes: &Minutes, status: &Status) -> Markup {
     let id = &alert.id;
     let view = &minutes.meeting;
     html! {
-        (seats::awaited(id, view, status))
+        (seats::awaited(id, view, status, false))
         div.actions {
             @if !view.next.is_empty() { (extend_form(id, view)) }
             (go_on_without(id, view, &view.next, ""))
@@ -108,20 +109,6 @@ fn limited(alert: &AlertView, view: &MeetingView, status: &Status) -> Markup {
     }
 }
 
-/// A button that drops the seats from the meeting, unless that would leave it empty. `suffix`
-/// tells several such buttons apart.
-fn go_on_without(id_prefix: &str, view: &MeetingView, seats: &[SeatName], suffix: &str) -> Markup {
-    let fields = html! {
-        @for seat in seats { (hidden_input("drop[]", seat)) }
-        button data-weighty title="Drops them from the meeting" { "Go on without " (words::list(seats)) (suffix) }
-    };
-    html! {
-        @if (1..view.cast.len()).contains(&seats.len()) {
-            (steer_form(id_prefix, view, "recast", "Going on without them.", fields))
-        }
-    }
-}
-
 fn undecided(alert: &AlertView, minutes: &Minutes) -> Markup {
     let view = &minutes.meeting;
     let vote = minutes.phases.last().and_then(|phase| phase.vote.as_ref());
@@ -137,11 +124,13 @@ fn undecided(alert: &AlertView, minutes: &Minutes) -> Markup {
                         Choice::Reject if options.len() > 1 => "Reject them all",
                         other => (words::capital(&other.to_string())),
                     }
+                    @if *choice == Choice::Reject && view.rejection_ends_it { ", and end the meeting" }
                 }
             }
         }
     };
     html! {
+        (meeting::folded_context(minutes))
         div.side-by-side { @for option in &options { (meeting::text_card(option, html! {})) } }
         @if let Some(vote) = vote { (meeting::tally(minutes, view.run, vote)) }
         (steer_form(&alert.id, view, "decide", "Decided.", choices))

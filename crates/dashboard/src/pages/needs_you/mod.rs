@@ -1,4 +1,4 @@
-//! The "Needs you" section at the top of every page: approvals, questions, alerts and anything else
+//! The cards of "Needs you", which is at the top of every page: approvals, questions, alerts and anything else
 //! that waits for the Director.
 
 mod alerts;
@@ -12,6 +12,7 @@ use amr_room::{
 use amr_secretary::AlertKind;
 use jiff::Timestamp;
 use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
 
 use super::{PageContext, mail, meeting};
 use crate::{
@@ -21,19 +22,44 @@ use crate::{
     text,
 };
 
-/// How many collapsed items are listed, so that a long list does not push the page out of sight.
-const MAX_COLLAPSED_ITEMS: usize = 3;
 const MESSAGES_SHOWN: usize = 5;
 
 /// Which items are shown expanded.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 pub enum Focus {
     All,
     Meeting(MeetingId),
+    #[default]
     Nothing,
 }
 
+/// An item as HTML, which the desk lists with those of other rooms.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    pub id: String,
+    pub kind: String,
+    pub meeting: Option<MeetingId>,
+    pub summary: String,
+    pub body: String,
+}
+
+impl Need {
+    pub fn of_broken_room(error: &Error) -> Self {
+        let body = html! { p { (text::sentence(&error.cause)) } p.muted { (text::sentence(&error.remedy)) } };
+        Item::new("broken", Icon::ALERT, "Broken", html! { "This room cannot be read" }, body)
+            .into()
+    }
+}
+
+impl From<Item> for Need {
+    fn from(Item { id, icon, kind, title, meeting, aside, body }: Item) -> Self {
+        let summary = html! { span.kind { (icon) (kind) } span.title { (title) } span.aside.muted { (aside) } };
+        Self { id, kind: kind.to_owned(), meeting, summary: summary.0, body: body.0 }
+    }
+}
+
 /// One thing that waits for the Director.
-pub struct Item {
+struct Item {
     id: String,
     icon: Icon,
     kind: &'static str,
@@ -52,7 +78,7 @@ impl Item {
 }
 
 /// Collects everything that waits for the Director, most urgent first.
-pub fn gather(context: &mut PageContext<'_>) -> Result<Vec<Item>> {
+pub fn gather(context: &mut PageContext<'_>) -> Result<Vec<Need>> {
     let PageContext { room, status, gates, now, .. } = context;
     let mut needs = Vec::new();
     needs.extend(room.confirmations().list(DIRECTOR)?.iter().map(confirmation));
@@ -68,55 +94,28 @@ pub fn gather(context: &mut PageContext<'_>) -> Result<Vec<Item>> {
         needs.push(alerts::item(alert, minutes.transpose()?.as_ref(), status));
     }
     let limit = MESSAGES_SHOWN + status.questions.len();
-    let unread =
-        MailFilter { to: Some(DIRECTOR.to_string()), only_unread: true, before: None, limit };
+    let unread = MailFilter {
+        to: Some(DIRECTOR.to_string()),
+        only_unread: true,
+        limit,
+        ..MailFilter::default()
+    };
     let mut unread = room.tick_then_view().mail(DIRECTOR, &unread)?.messages;
     let unlisted = status.unread.saturating_sub(unread.len());
     unread.retain(|message| status.questions.iter().all(|open| open.id != message.mail.id));
     if !unread.is_empty() {
         needs.push(unread_mail(&unread, unlisted));
     }
-    Ok(needs)
-}
-
-pub fn section(needs: &[Item], focus: &Focus) -> Markup {
-    let is_open = |item: &Item| match focus {
-        Focus::All => true,
-        Focus::Meeting(id) => item.meeting.as_ref() == Some(id),
-        Focus::Nothing => false,
-    };
-    let is_listed = |index: usize, item: &Item| index < MAX_COLLAPSED_ITEMS || is_open(item);
-    let unlisted =
-        needs.iter().enumerate().filter(|(index, item)| !is_listed(*index, item)).count();
-    html! {
-        section #needs .calm[needs.is_empty()] aria-labelledby="needs-title" {
-            @if needs.is_empty() {
-                h2 #needs-title .row { (Icon::CHECK) "Nothing needs you" }
-            } @else {
-                h2 #needs-title .row { "Needs you " span.count { (needs.len()) } }
-                div.stack {
-                    @for (index, item) in needs.iter().enumerate() {
-                        details.need.card id={ "need-" (item.id) } open[is_open(item)] hidden[!is_listed(index, item)] data-kind=(item.kind) {
-                            summary {
-                                span.kind { (item.icon) (item.kind) }
-                                span.title { (item.title) }
-                                span.aside.muted { (item.aside) }
-                            }
-                            div.body.stack { (item.body) }
-                        }
-                    }
-                    @if unlisted > 0 { a #more-needs href="/" { "And " (unlisted) " more" } }
-                }
-            }
-        }
-    }
+    Ok(needs.into_iter().map(Need::from).collect())
 }
 
 fn confirmation(request: &Confirmation) -> Item {
     let id = &request.id;
+    let list = if request.seat.is_some() { "permissions" } else { "confirmations" };
     let buttons = html! {
+        @if request.seat.is_none() { (components::only_at_desk()) }
         div.actions {
-            button.good data-weighty { (Icon::CHECK) "Allow" }
+            button.good.at-desk[request.seat.is_none()] data-weighty { (Icon::CHECK) "Allow" }
             button data-weighty formaction={ "/api/v1/confirmations/" (id) "/refuse" } data-done="Refused." { "Refuse" }
             span.hash.muted.last { "request " (id) }
         }
@@ -126,10 +125,10 @@ fn confirmation(request: &Confirmation) -> Item {
         @if !request.evidence.is_empty() { (text::source(&request.evidence)) }
         @if request.seat.is_some() { p { "Its own settings do not allow this unasked. Your answer holds for this one step." } }
         @else { p { "Allow it only if you typed it. Agents use those terminals too, and would see what it prints." } }
-        (form(&format!("confirm-{id}"), &format!("/confirmations/{id}/allow"), "Allowed.", buttons))
+        (form(&format!("confirm-{id}"), &format!("/{list}/{id}/allow"), "Allowed.", buttons))
     };
     if let Some(seat) = &request.seat {
-        let title = html! { (seat) " asks for permission" span.gist { ": " (text::visible(&text::gist(&request.command, 140))) } };
+        let title = html! { (seat) " asks for permission" span.gist { ": " (text::visible(&words::gist(&request.command, 140))) } };
         return Item::new(id, Icon::LOCK, "Permission", title, body);
     }
     let title = html! { "A terminal in " (text::visible(&request.host)) " asks to act as you" };
@@ -181,6 +180,7 @@ fn approval(gate: &Gate, minutes: &Minutes, now: Timestamp) -> Item {
         }
     };
     let body = html! {
+        (meeting::folded_context(minutes))
         // The text is never collapsed, so the Director passes all of it before reaching the
         // buttons.
         div.evidence.stack {
@@ -242,27 +242,26 @@ fn resume_form(id_prefix: &str, view: &MeetingView) -> Markup {
 
 fn question(question: &QuestionView) -> Item {
     let id = &question.id;
-    let path = format!("/questions/{id}/answer");
-    let options = html! {
-        div.actions {
-            @for option in &question.options {
-                button name="text" value=(option) data-weighty { (text::inline(option)) }
+    let has_options = !question.options.is_empty();
+    let hint =
+        if has_options { "Your own answer, or words to go with an option" } else { "Your answer" };
+    let fields = html! {
+        @if has_options {
+            div.actions {
+                @for option in &question.options { button name="option" value=(option) data-weighty { (text::inline(option)) } }
             }
         }
-    };
-    let own_words = html! {
         div.inline {
-            textarea name="text" rows="1" required aria-label="Your answer" placeholder="Your answer" {}
-            button.primary { "Answer" }
+            textarea name="text" rows="1" data-always aria-label="Your answer" placeholder=(hint) {}
+            button.primary data-default data-needs="text" { "Answer" }
         }
     };
     let body = html! {
         (components::collapsible(&question.question))
-        @if !question.options.is_empty() { (form(&format!("option-{id}"), &path, "Answered.", options)) }
-        (form(&format!("answer-{id}"), &path, "Answered.", own_words))
+        (form(&format!("answer-{id}"), &format!("/questions/{id}/answer"), "Answered.", fields))
     };
     let title = html! {
-        (question.seat) " asks" span.gist { ": " (text::inline(&text::gist(&question.question, 140))) }
+        (question.seat) " asks" span.gist { ": " (text::inline(&words::gist(&question.question, 140))) }
     };
     Item::new(id, Icon::QUESTION, "Question", title, body)
 }

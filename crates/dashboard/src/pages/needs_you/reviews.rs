@@ -1,4 +1,4 @@
-//! What a code review's items in "Needs you" show. The diff is only on the review's own page.
+//! What a code review's items in "Needs you" show. Findings at their lines are only on the review's own page.
 
 use amr_base::NextStep;
 use amr_room::{AlertView, Gate, MeetingState, MeetingView, ReviewRecord};
@@ -20,6 +20,12 @@ const FINDINGS_SHOWN: usize = 5;
 pub fn approval(gate: &Gate, view: &MeetingView, record: &ReviewRecord) -> Markup {
     html! {
         (summary(view, record))
+        @if let Some(change) = gate.sections.first().filter(|_| record.latest().change.is_some()) {
+            details.more.patch {
+                summary { "The commit message and the diff" }
+                (text::source(&record.latest().message)) (text::code_block("diff", &change.text))
+            }
+        }
         @if view.state == MeetingState::Paused { (resume_form(&gate.id, view)) }
         @else { (decision::gate_form("need", gate, record)) }
     }
@@ -82,7 +88,8 @@ fn held_checks(alert: &AlertView, view: &MeetingView, record: &ReviewRecord) -> 
     let fields = html! {
         input type="hidden" name="version" value=(version) data-number;
         div.actions {
-            button.primary data-weighty { "Let the checks run" }
+            button.primary.at-desk data-weighty { "Let the checks run" }
+            (components::only_at_desk())
             a href={ (components::meeting_path(id)) "#files" } { "Read the diff" }
         }
     };

@@ -153,8 +153,10 @@ impl View<'_> {
                     let Event::Task { event, .. } = record.event else { continue };
                     match event {
                         TaskEvent::TaskAdded { private: true, .. }
+                        | TaskEvent::TaskEdited { private: true, .. }
                         | TaskEvent::TaskAssigned { private: true, .. } => return Ok(None),
-                        TaskEvent::TaskAdded { title: added, .. } => title = added,
+                        TaskEvent::TaskAdded { title: latest, .. }
+                        | TaskEvent::TaskEdited { title: latest, .. } => title = latest,
                         _ => {}
                     }
                 }

@@ -144,7 +144,10 @@ impl OutboxApi<'_> {
         seqs.retain(|seq| id.eq_ignore_ascii_case("all") || seq_in(id, &["r"]) == Some(*seq));
         seqs.reverse();
         let cause = format!("There is no dead letter {}.", quoted(id));
-        let unknown = || Error::not_found(&cause, "`amr bridges` lists them.");
+        let unknown = || {
+            Error::not_found(&cause, "Choose one that is listed.")
+                .with_steps([amr_base::NextStep::SeeBridges])
+        };
         for &seq in &seqs {
             self.room.write(by, |view| {
                 if !view.log.has_tag(index::DEAD_LETTER, seq)? {

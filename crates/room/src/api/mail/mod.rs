@@ -138,11 +138,14 @@ impl MailApi<'_> {
             let seq = seq_in(id, &["q"]);
             let Some(question) = open.iter().find(|question| Some(question.seq) == seq) else {
                 let ids: Vec<_> = open.iter().map(|open| MessageId::question(open.seq)).collect();
-                let remedy = match ids.len() {
-                    0 => "None is waiting; `amr send` reaches a seat at any time.".to_owned(),
-                    _ => format!("Waiting for you: {}.", words::list(&ids)),
-                };
-                return Err(Error::new(format!("No question {} is open.", quoted(id)), remedy));
+                let cause = format!("No question {} is open.", quoted(id));
+                if ids.is_empty() {
+                    let remedy = "None is waiting, but you can write to a seat at any time.";
+                    return Err(
+                        Error::new(cause, remedy).with_steps([amr_base::NextStep::WriteTo(None)])
+                    );
+                }
+                return Err(Error::new(cause, format!("Waiting for you: {}.", words::list(&ids))));
             };
             let options = view.message(by, id)?.1.options.unwrap_or_default();
             // An option may itself be a number, and then the text means that option.

@@ -89,7 +89,8 @@ impl OnCallApi<'_> {
         let ide = self.find(given).map_or_else(|_| words::plain_name(given), |agent| agent.ide);
         if !self.room.attendance.agreements().contains_key(&ide) {
             let cause = format!("{} is not on call.", words::quoted(given));
-            return Err(Error::not_found(cause, "`amr on-call` lists those that are."));
+            return Err(Error::not_found(cause, "Look at who is.")
+                .with_steps([amr_base::NextStep::SeeOnCall]));
         }
         self.room.attendance.change_agreements(|all| drop(all.remove(&ide)))?;
         self.room.notify_listeners();

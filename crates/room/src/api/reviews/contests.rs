@@ -109,7 +109,7 @@ impl ReviewApi<'_> {
         if self.room.state().board.open_task(&task.id) == Some(task) {
             let stall = TaskCommand::Stall { id: task.id.to_string(), reason: error.to_string() };
             let settings = self.room.settings().teamwork;
-            self.room.run(&Actor::Director, Command::Task(stall, settings))?;
+            self.room.run(&Actor::Director, Command::Task(stall, settings, None))?;
         }
         Ok(())
     }

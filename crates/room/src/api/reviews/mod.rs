@@ -172,6 +172,9 @@ impl View<'_> {
     /// The patch that the event with this `seq` stores.
     pub fn patch(&self, seq: u64) -> Result<Vec<u8>> {
         let stored = match self.event(seq)? {
+            Some(Event::PatchStored { patch }) if patch == amr_store::redaction::PLACEHOLDER => {
+                Some(Vec::new())
+            }
             Some(Event::PatchStored { patch }) => BASE64_STANDARD.decode(patch).ok(),
             _ => None,
         };

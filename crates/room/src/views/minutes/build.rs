@@ -175,6 +175,12 @@ impl MinutesBuilder<'_> {
         let mut delivered: Vec<SeatName> =
             authors.chain(run.ballots.iter().map(|ballot| ballot.seat.clone())).collect();
         delivered.sort();
+        let is_awaited = run.outcome.is_none() && index == meeting.run_index();
+        let outstanding = if is_awaited {
+            meeting.owing().iter().filter(|it| !delivered.contains(&it.seat)).count()
+        } else {
+            run.missing.len()
+        };
         let anonymity_lost = self.anonymity_lost(index, &texts);
         PhaseRecord {
             name: phase.name.clone(),
@@ -190,6 +196,7 @@ impl MinutesBuilder<'_> {
             anonymity_lost,
             outcome: if is_unsealed { run.outcome } else { None },
             delivered,
+            outstanding,
             missing: run.missing.clone(),
             table: run.table.clone(),
             texts,

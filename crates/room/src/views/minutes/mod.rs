@@ -60,6 +60,9 @@ pub struct PhaseRecord {
     pub outcome: Option<Outcome>,
     pub delivered: Vec<SeatName>,
     pub missing: Vec<SeatName>,
+    /// How many seats have yet to deliver, or had when the meeting was cancelled.
+    #[serde(skip)]
+    pub outstanding: usize,
     /// The proposals that were under consideration when it began.
     pub table: Vec<Entry>,
     pub texts: Vec<Text>,

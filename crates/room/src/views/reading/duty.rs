@@ -161,6 +161,23 @@ impl View<'_> {
         if name == "failures" && meeting.contest.is_some() {
             return Ok(Material::of_meeting(&meeting.id, self.failed_trials(viewer, meeting)?));
         }
+        let item = self.item_named(viewer, meeting, name).ok_or_else(|| unknown(name))?;
+        if !meeting.may_see(viewer, item) {
+            let cause = format!("That {} is sealed.", item.kind);
+            return Err(Error::new(cause, "It can be read once its phase is over."));
+        }
+        let mut parts = vec![self.part(viewer, meeting, item)?];
+        parts.extend(self.patch_parts(meeting, item, true)?);
+        Ok(Material::of_meeting(&meeting.id, parts))
+    }
+
+    /// The text that has this id, label or title in the meeting. `name` is in lower case.
+    pub(crate) fn item_named<'m>(
+        &self,
+        viewer: &Actor,
+        meeting: &'m Meeting,
+        name: &str,
+    ) -> Option<&'m Item> {
         let name = if name == "context" { "question" } else { name };
         let title = words::keyword(name);
         let titles = [
@@ -177,14 +194,7 @@ impl View<'_> {
             candidates.find(|item| titles.contains(&words::keyword(&meeting.title(item))))
         };
         let by_id = meeting.item(&format!("{}.{name}", meeting.id));
-        let item = by_id.or_else(by_title).ok_or_else(|| unknown(name))?;
-        if !meeting.may_see(viewer, item) {
-            let cause = format!("That {} is sealed.", item.kind);
-            return Err(Error::new(cause, "It can be read once its phase is over."));
-        }
-        let mut parts = vec![self.part(viewer, meeting, item)?];
-        parts.extend(self.patch_parts(meeting, item, true)?);
-        Ok(Material::of_meeting(&meeting.id, parts))
+        by_id.or_else(by_title)
     }
 
     /// The adopted text alone, which is far shorter than the minutes.

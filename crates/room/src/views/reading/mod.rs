@@ -24,7 +24,7 @@ pub(crate) use self::{
 };
 pub use self::{
     page::{Page, Section},
-    search::Hit,
+    search::{Hit, HitKind, Hits, Search},
 };
 use crate::{
     ReadMarks, TaskRecord,
@@ -69,6 +69,9 @@ struct Material {
 impl Views<'_> {
     /// Returns one page of at most `budget` bytes.
     pub fn read(&mut self, viewer: &Actor, request: &ReadRequest, budget: usize) -> Result<Page> {
+        if request.query.is_some() {
+            self.room.log().finish_indexing()?;
+        }
         let workspace = self.prepare_workspace(viewer, request)?;
         self.room.tick_then_read(|view| {
             let material = view.material(viewer, request, &workspace)?;
@@ -146,7 +149,7 @@ impl View<'_> {
             (Some(id), _) => self.by_id(viewer, id, meeting, workspace),
             (None, Some(query)) => {
                 let mut parts = Vec::new();
-                for hit in self.search(viewer, query, search::MAX_TOOL_HITS)? {
+                for hit in self.search(viewer, &Search::of(query, search::MAX_TOOL_HITS))?.hits {
                     let date = hit.at.strftime("%Y-%m-%d");
                     parts.push(Part::new(format!("{} {date}: {}", hit.id, hit.title), hit.excerpt));
                 }
@@ -281,8 +284,14 @@ impl View<'_> {
     fn one_task(&self, viewer: &Actor, id: &str) -> Result<Material> {
         let TaskRecord { task, note, result } = self.task(viewer, id)?;
         let paths = (!task.paths.is_empty()).then(|| format!("Paths: {}", task.paths.join(", ")));
-        let text: Vec<String> =
-            [task.title, note].into_iter().chain(paths).filter(|part| !part.is_empty()).collect();
+        let links = [
+            (!task.after.is_empty()).then(|| format!("After: {}", task.after.join(", "))),
+            task.meeting.as_ref().map(|id| format!("Decided in: {id}")),
+            task.change.as_ref().map(|id| format!("Its change: {id}")),
+        ];
+        let facts: Vec<String> = paths.into_iter().chain(links.into_iter().flatten()).collect();
+        let mut text = vec![task.title, note, facts.join("\n")];
+        text.retain(|part| !part.is_empty());
         let heading =
             format!("{} from {}, which {}", task.id, self.badge(&task.author), task.standing);
         let mut parts = vec![Part::new(heading, text.join("\n\n"))];

@@ -1,6 +1,9 @@
 //! Searches meetings, tasks, notes and mail, as far as the viewer may see them.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
 
 use amr_base::{
     Error, MeetingId, Result,
@@ -12,7 +15,7 @@ use amr_secretary::{
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     api::Views,
@@ -24,71 +27,229 @@ use crate::{
 pub const MAX_TOOL_HITS: usize = 12;
 const EXCERPT_CHARS: usize = 240;
 
+#[derive(Debug, Clone, Default)]
+pub struct Search {
+    /// A text must hold each of these, or a word that starts with it.
+    pub words: String,
+    pub kind: Option<HitKind>,
+    /// Only what this seat, or `director`, wrote.
+    pub by: Option<String>,
+    /// Only what belongs to this meeting.
+    pub meeting: Option<String>,
+    /// How many hits to pass over.
+    pub offset: usize,
+    pub limit: usize,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum HitKind {
+    Decision,
+    /// Any other text of a meeting, such as a draft, a ballot or a finding.
+    Meeting,
+    Task,
+    Note,
+    Mail,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Hit {
     /// The id to read for the whole text.
     pub id: String,
+    pub kind: HitKind,
     pub title: String,
     pub meeting: Option<MeetingId>,
     #[schemars(with = "String")]
     pub at: Timestamp,
     pub excerpt: String,
+    /// The `seq` of the event that holds the text. Only the Director is given it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Hits {
+    /// The decisions that stand, and then the rest, each newest first.
+    pub hits: Vec<Hit>,
+    /// Pass this as `offset` to get the next page. Null on the last page.
+    pub next_offset: Option<usize>,
+}
+
+impl Search {
+    pub fn of(words: &str, limit: usize) -> Self {
+        Self { words: words.to_owned(), limit, ..Self::default() }
+    }
 }
 
 impl Views<'_> {
-    /// Finds the texts that contain every word of the query, newest first.
-    pub fn search(&mut self, viewer: &Actor, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        self.room.tick_then_read(|view| view.search(viewer, query, limit))
+    pub fn search(&mut self, viewer: &Actor, search: &Search) -> Result<Hits> {
+        self.room.log().finish_indexing()?;
+        self.room.tick_then_read(|view| view.search(viewer, search))
     }
 }
 
 impl View<'_> {
-    pub(super) fn search(&self, viewer: &Actor, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        limits::check_size("query", query.len(), limits::LINE_BYTES)?;
-        if !query.chars().any(char::is_alphanumeric) {
+    pub(super) fn search(&self, viewer: &Actor, search: &Search) -> Result<Hits> {
+        limits::check_size("query", search.words.len(), limits::LINE_BYTES)?;
+        if !search.words.chars().any(char::is_alphanumeric) {
             return Err(Error::invalid("The query has no words.", "Search for a word or two."));
         }
-        let mut hits = Vec::new();
+        let author = match search.by.as_deref().map(words::plain_name) {
+            Some(name) => {
+                // It would tell who wrote an anonymous text.
+                viewer.require_director("search by author")?;
+                let is_director = name == Actor::Director.name();
+                Some(if is_director {
+                    Actor::Director
+                } else {
+                    Actor::Seat(self.state.find_seat(&*name)?.name.clone())
+                })
+            }
+            None => None,
+        };
+        let meeting = search.meeting.as_deref().map(|id| self.state.meeting_id(id)).transpose()?;
+        let mut finder = Finder {
+            view: self,
+            viewer,
+            search,
+            author,
+            meeting,
+            meetings: HashMap::new(),
+            listed: HashSet::new(),
+            hits: Vec::new(),
+        };
+        if search.kind.is_none_or(|kind| kind == HitKind::Decision) {
+            finder.collect(Some(index::DECISION), true)?;
+        }
+        finder
+            .collect((search.kind == Some(HitKind::Decision)).then_some(index::DECISION), false)?;
+        let next_offset = finder.has_enough().then(|| search.offset + search.limit);
+        Ok(Hits {
+            hits: finder.hits.into_iter().skip(search.offset).take(search.limit).collect(),
+            next_offset,
+        })
+    }
+}
+
+/// One search under way.
+struct Finder<'a> {
+    view: &'a View<'a>,
+    viewer: &'a Actor,
+    search: &'a Search,
+    author: Option<Actor>,
+    meeting: Option<MeetingId>,
+    meetings: HashMap<MeetingId, Cow<'a, Meeting>>,
+    /// The events that have given a hit. A decision's text is found in two ways, and listed once.
+    listed: HashSet<u64>,
+    hits: Vec<Hit>,
+}
+
+impl Finder<'_> {
+    /// One hit more than the page holds shows that there is another page.
+    fn has_enough(&self) -> bool {
+        self.hits.len() > self.search.offset.saturating_add(self.search.limit)
+    }
+
+    fn collect(&mut self, tag: Option<&str>, only_standing: bool) -> Result<()> {
         let mut before = u64::MAX;
-        let mut meetings: HashMap<MeetingId, Cow<'_, Meeting>> = HashMap::new();
-        loop {
-            let lines = self.log.search(query, before, BATCH)?;
+        while !self.has_enough() {
+            let lines = self.view.log.search(&self.search.words, tag, before, BATCH)?;
             for line in &lines {
                 before = line.seq;
                 let record = line.record()?;
-                let mut meeting = None;
-                let by = self.badge(&record.by);
-                let found = match &record.event {
-                    Event::MessageSent(message) if self.may_see(viewer, &record, message)? => {
-                        meeting.clone_from(&message.meeting);
-                        Some((message.id.to_string(), format!("message from {by}")))
-                    }
-                    Event::NoteAdded { id, .. } => Some((id.to_string(), format!("note by {by}"))),
-                    Event::Task { task: id, .. } => {
-                        let task = self.task(viewer, id).ok().map(|record| record.task);
-                        task.map(|task| (id.to_string(), format!("task {}", quoted(&task.title))))
-                    }
-                    Event::Meeting { meeting: id, event } => {
-                        if !meetings.contains_key(id) {
-                            meetings.insert(id.clone(), self.meeting(id)?);
-                        }
-                        meeting = Some(id.clone());
-                        meeting_hit(viewer, &meetings[id], &record, event)
-                    }
-                    _ => None,
-                };
-                if let Some((id, title)) = found {
-                    let excerpt = excerpt(&index::text_of(&record), query);
-                    hits.push(Hit { id, title, meeting, at: record.at, excerpt });
-                }
-                if hits.len() >= limit {
-                    return Ok(hits);
+                let stands = matches!(&record.event, Event::Meeting { meeting, .. } if self.view.state.stands(meeting));
+                if !self.has_enough() && (stands || !only_standing) {
+                    self.consider(record)?;
                 }
             }
             if lines.len() < BATCH {
-                return Ok(hits);
+                break;
             }
         }
+        Ok(())
+    }
+
+    fn consider(&mut self, mut record: Record) -> Result<()> {
+        let mut is_decision = false;
+        if let Event::Meeting { meeting: id, event } = &record.event {
+            if !self.meetings.contains_key(id) {
+                self.meetings.insert(id.clone(), self.view.meeting(id)?);
+            }
+            let meeting = &self.meetings[id];
+            is_decision = meeting.is_decision() && matches!(event, MeetingEvent::Closed { .. });
+            if is_decision {
+                let text =
+                    meeting.adopted_items().first().map_or(meeting.question.seq, |item| item.seq);
+                record = self.view.record(text)?.unwrap_or(record);
+            }
+        }
+        let Some((id, kind, title, meeting)) = self.identify(&record)? else { return Ok(()) };
+        let kind = if is_decision { HitKind::Decision } else { kind };
+        let is_wanted = self.search.kind.is_none_or(|wanted| wanted == kind)
+            && self
+                .author
+                .as_ref()
+                .is_none_or(|author| *author == self.view.state.current(&record.by))
+            && (self.meeting.is_none() || self.meeting == meeting);
+        if self.listed.insert(record.seq) && is_wanted {
+            let excerpt = excerpt(&index::text_of(&record), &self.search.words);
+            let event = (*self.viewer == Actor::Director).then_some(record.seq);
+            self.hits.push(Hit { id, kind, title, meeting, at: record.at, excerpt, event });
+        }
+        Ok(())
+    }
+
+    /// The id, kind, title and meeting of the event's text, if the viewer may see it.
+    fn identify(
+        &self,
+        record: &Record,
+    ) -> Result<Option<(String, HitKind, String, Option<MeetingId>)>> {
+        let Self { view, viewer, .. } = *self;
+        let by = view.badge(&record.by);
+        Ok(match &record.event {
+            Event::MessageSent(message) if view.may_see(viewer, record, message)? => Some((
+                message.id.to_string(),
+                HitKind::Mail,
+                format!("message from {by}"),
+                message.meeting.clone(),
+            )),
+            Event::NoteAdded { id, .. } => {
+                Some((id.to_string(), HitKind::Note, format!("note by {by}"), None))
+            }
+            Event::Task { task: id, event } => {
+                let Ok(found) = view.task(viewer, id) else { return Ok(None) };
+                let is_outdated =
+                    event.texts().is_some_and(|texts| texts != (&found.task.title, &found.note));
+                // What a task said before an edit may have been for its owner alone.
+                if is_outdated && *viewer != Actor::Director {
+                    return Ok(None);
+                }
+                let remark = if is_outdated { ", before an edit" } else { "" };
+                Some((
+                    id.to_string(),
+                    HitKind::Task,
+                    format!("task {}{remark}", quoted(&found.task.title)),
+                    found.task.meeting,
+                ))
+            }
+            Event::Meeting { meeting: id, event } => {
+                let found = meeting_hit(viewer, &self.meetings[id], record, event);
+                found.map(|(hit, title)| (hit, HitKind::Meeting, title, Some(id.clone())))
+            }
+            _ => None,
+        })
     }
 }
 
@@ -156,8 +317,9 @@ fn meeting_hit(
 
 /// Returns the text around the first word of the query that occurs in it.
 fn excerpt(text: &str, query: &str) -> String {
-    let lower = text.to_ascii_lowercase();
-    let position = query.to_ascii_lowercase().split_whitespace().find_map(|word| lower.find(word));
+    // A few letters change their length with their case, which moves the excerpt only a little.
+    let lower = text.to_lowercase();
+    let position = query.to_lowercase().split_whitespace().find_map(|word| lower.find(word));
     let start = text.floor_char_boundary(position.unwrap_or(0).saturating_sub(EXCERPT_CHARS / 3));
     format!("{}{}", if start > 0 { "…" } else { "" }, words::gist(&text[start..], EXCERPT_CHARS))
 }

@@ -51,6 +51,9 @@ pub struct MeetingView {
     pub cast: Vec<Participant>,
     /// The choices that `amr meeting decide` accepts. It is empty unless a vote is open, or a code review needs the Director.
     pub choices: Vec<Choice>,
+    /// Present while choosing `reject` would end the meeting, because its rules allow no further revision.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rejection_ends_it: bool,
     pub summary: String,
     /// The decisions that it has superseded, or will if it is adopted as it stands.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -233,6 +236,7 @@ impl View<'_> {
             next: meeting.waiting_for(),
             cast,
             choices: if is_voting { meeting.directors_choices() } else { Vec::new() },
+            rejection_ends_it: is_voting && !meeting.has_revision_left(),
             summary: meeting.summary(),
             // What a text supersedes would tell which draft won a sealed vote.
             supersedes: if is_unsealed { meeting.supersedes() } else { Vec::new() },

@@ -134,8 +134,8 @@ impl Transaction {
         if cast.is_empty() {
             let cause = "No seat is online, and none was named.";
             if self.state.seats.is_empty() {
-                let remedy = "Run `amr init`, then start your agents in this project.";
-                return Err(Error::new(cause, remedy));
+                let remedy = "Connect your IDEs, then start your agents in this project.";
+                return Err(Error::new(cause, remedy).with_steps([NextStep::ConnectIdes]));
             }
             let remedy = "Start your agents in this project first, or include the offline seats.";
             return Err(Error::new(cause, remedy).with_steps([NextStep::IncludeOfflineSeats]));

@@ -148,21 +148,19 @@ impl Transaction {
     }
 
     /// Returns to the phase that the rules name for a revision, or closes the meeting as rejected
-    /// if they allow no more.
+    /// if they allow no more after a vote. The Director may send a text back from a gate any number of times.
     pub(super) fn send_back(&mut self, meeting: &mut Meeting, preface: &str) {
         if meeting.review.is_some() {
             return self.start_revision(meeting, preface);
         }
-        let phase = meeting.run().phase;
         let revise = meeting.phase().revise;
-        let rejections =
-            meeting.runs.iter().filter(|run| run.phase == phase && run.was_rejected()).count();
+        let may_revise = meeting.run().approval.is_some() || meeting.has_revision_left();
         match meeting
             .runs
             .iter()
             .rfind(|run| run.phase == revise.back_to && run.tie_break.is_none())
         {
-            Some(run) if rejections <= revise.times as usize => {
+            Some(run) if may_revise => {
                 let was_proposal = meeting.phase_of(run).collect.is_proposal();
                 let mut table = if was_proposal { run.result.clone() } else { run.table.clone() };
                 table.retain(|entry| {

@@ -47,15 +47,8 @@ impl Transaction {
         } else {
             request.title.clone()
         };
-        limits::check_text("title", &title, LINE_BYTES).map_err(|error| {
-            Error::new(error.cause, "Give a short title, and the rest as its note.")
-        })?;
-        limits::check_size("note", request.note.len(), TEXT_BYTES)?;
-        paths::check(&request.paths)?;
-        if self.state.board.open.len() >= limits::OPEN_TASKS {
-            let cause = format!("The board is at its limit of {} open tasks.", limits::OPEN_TASKS);
-            return Err(Error::new(cause, "Finish some, or have the Director cancel some."));
-        }
+        check_description(&title, &request.note, &request.paths)?;
+        self.check_room_on_board()?;
         let owner = request.to.as_deref().map(|to| self.owner_named(to)).transpose()?;
         if request.claim && owner.as_ref().is_some_and(|owner| owner != by) {
             let remedy = "Use action=\"add\" to give it, or leave out `to` to take it.";
@@ -72,6 +65,14 @@ impl Transaction {
         };
         self.state.board.check_path_limit(&task.id, &task.paths)?;
         Ok(task)
+    }
+
+    pub(super) fn check_room_on_board(&self) -> Result<()> {
+        if self.state.board.open.len() >= limits::OPEN_TASKS {
+            let cause = format!("The board is at its limit of {} open tasks.", limits::OPEN_TASKS);
+            return Err(Error::new(cause, "Finish some, or have the Director cancel some."));
+        }
+        Ok(())
     }
 
     /// A task with the next id, and nothing but a title.
@@ -136,4 +137,12 @@ impl Transaction {
             }
         }
     }
+}
+
+pub(super) fn check_description(title: &str, note: &str, paths: &[String]) -> Result<()> {
+    limits::check_text("title", title, LINE_BYTES).map_err(|error| {
+        Error::new(error.cause, "Give a short title, and the rest as its note.")
+    })?;
+    limits::check_size("note", note.len(), TEXT_BYTES)?;
+    paths::check(paths)
 }

@@ -55,7 +55,12 @@ impl Transaction {
     }
 
     /// Another's task that stands in the way of the claim, and the refusal that says so.
-    fn claim_conflict(&self, by: &Actor, task: &Task, paths: &[String]) -> Option<(TaskId, Error)> {
+    pub(super) fn claim_conflict(
+        &self,
+        by: &Actor,
+        task: &Task,
+        paths: &[String],
+    ) -> Option<(TaskId, Error)> {
         if task.worker().is_some_and(|worker| worker != by) {
             return Some((task.id.clone(), self.not_yours(by, task)));
         }

@@ -3,6 +3,7 @@
 mod adding;
 mod claims;
 mod code;
+mod editing;
 
 use amr_base::{
     Error, Result, TaskId,
@@ -11,9 +12,9 @@ use amr_base::{
 
 use super::Transaction;
 use crate::{
-    Actor, Event, Receipt, TaskCommand,
+    Actor, Event, Receipt, StoredTask, TaskCommand,
     limits::{self, TEXT_BYTES},
-    teamwork::{Task, TaskEvent, TeamworkSettings},
+    teamwork::{Board, Task, TaskEvent, TeamworkSettings},
 };
 
 pub(crate) const TAKE_OTHER_WORK: &str = "Take other work from the board, or write to that seat.";
@@ -24,12 +25,21 @@ impl Transaction {
         by: &Actor,
         command: TaskCommand,
         settings: &TeamworkSettings,
+        stored: Option<&StoredTask>,
     ) -> Result<Receipt> {
+        let details = stored.map_or("", |stored| &stored.note);
         let find = |given: &str| self.state.board.find_open(by, given).cloned();
         match command {
             TaskCommand::Add(request) => self.add_task(by, &request, settings),
             TaskCommand::Claim { id, paths } => self.claim(by, &find(&id)?, paths),
-            TaskCommand::Assign { id, to, private } => self.assign(by, &find(&id)?, &to, private),
+            TaskCommand::Assign { id, to, private } => {
+                self.assign(by, &find(&id)?, details, &to, private)
+            }
+            TaskCommand::Edit { id, edit } => self.edit_task(by, &find(&id)?, details, edit),
+            TaskCommand::Reopen { id, reason } => {
+                let stored = stored.filter(|stored| stored.task.is_visible_to(by));
+                self.reopen(by, stored.ok_or_else(|| Board::unknown_task(&id))?, reason)
+            }
             TaskCommand::Depend { id, on } => self.add_dependencies(by, &find(&id)?, &on),
             TaskCommand::Release { id, note } => {
                 self.release(by, &self.named_or_held_task(by, id.as_deref())?, note)
@@ -65,7 +75,14 @@ impl Transaction {
         self.record(by, Event::Task { task: task.id.clone(), event });
     }
 
-    fn assign(&mut self, by: &Actor, task: &Task, to: &str, private: bool) -> Result<Receipt> {
+    fn assign(
+        &mut self,
+        by: &Actor,
+        task: &Task,
+        details: &str,
+        to: &str,
+        private: bool,
+    ) -> Result<Receipt> {
         check_may_manage(by, task, "assign")?;
         self.check_not_under_way(task)?;
         let owner = self.owner_named(to)?;
@@ -78,7 +95,7 @@ impl Transaction {
         }
         self.record_on_board(by, task, TaskEvent::TaskAssigned { owner: owner.clone(), private });
         let assigned = Task { owner: Some(owner.clone()), private, ..task.clone() };
-        self.notify_owner(by, &assigned, "", false);
+        self.notify_owner(by, &assigned, details, false);
         Ok(Receipt::new(&task.id).remark(format!("Assigned {} to {owner}.", task.id)))
     }
 
@@ -86,14 +103,20 @@ impl Transaction {
         check_may_manage(by, task, "reorder")?;
         let named: Vec<String> =
             task.after.iter().map(TaskId::to_string).chain(on.to_vec()).collect();
-        let after = self.task_ids(&named)?;
+        let after = self.dependencies_for(task, &named)?;
+        let remark = format!("{} comes after {}.", task.id, words::list(&after));
+        self.record_on_board(by, task, TaskEvent::TaskDepends { after });
+        Ok(Receipt::new(&task.id).remark(remark))
+    }
+
+    /// The ids of the named tasks, unless one of them waits for `task`.
+    fn dependencies_for(&self, task: &Task, named: &[String]) -> Result<Vec<TaskId>> {
+        let after = self.task_ids(named)?;
         if self.state.board.with_dependencies(&after).contains(&task.id) {
             let cause = format!("{} would then wait for itself.", task.id);
             return Err(Error::new(cause, "Check the order of those tasks."));
         }
-        let remark = format!("{} comes after {}.", task.id, words::list(&after));
-        self.record_on_board(by, task, TaskEvent::TaskDepends { after });
-        Ok(Receipt::new(&task.id).remark(remark))
+        Ok(after)
     }
 
     /// Ends the task, and tells of each task that can start because of that.
@@ -153,7 +176,7 @@ impl Transaction {
         let title = if *by == Actor::Secretary { quoted(&task.title) } else { task.title.clone() };
         let heading = format!("{kind} {id}{from} is yours: {title}");
         let next_step = if *owner == Actor::Director {
-            format!("Finish it with `amr task done {id}`.")
+            format!("Finish it on the task board, or with `amr task done {id}`.")
         } else if blockers.is_empty() {
             format!(
                 "Start with task(action=\"claim\", id=\"{id}\"), and end with action=\"done\" and the result as its note."

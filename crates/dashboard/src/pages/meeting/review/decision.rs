@@ -123,7 +123,7 @@ fn landing(screen: &Screen<'_>, landings: &[Landing], attempt: Option<Attempt>) 
                     div.verdict.bad.stack {
                         p.beside { (Icon::CROSS) b { "It did not land" } }
                         p.raw { (text::visible(error.cause.trim_end())) }
-                        p { (text::sentence(&error.remedy)) }
+                        p { (text::sentence(&crate::remedy::on_page(&error))) }
                     }
                     (land_form(screen, lacks_sandbox))
                 },
@@ -160,7 +160,8 @@ fn landed(Landing { branch, commit, url, rechecked }: &Landing) -> Markup {
 fn land_form(Screen { id, record, .. }: &Screen<'_>, lacks_sandbox: bool) -> Markup {
     let fields = html! {
         @if lacks_sandbox {
-            label.beside {
+            (components::only_at_desk())
+            label.beside.at-desk {
                 input type="checkbox" name="without_sandbox" data-flag;
                 "Run the checks without a sandbox, with all of my rights"
             }

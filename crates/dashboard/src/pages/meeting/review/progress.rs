@@ -34,11 +34,12 @@ pub fn steps(minutes: &Minutes, review: &ReviewView) -> Markup {
     let view = &minutes.meeting;
     let current = current_step(minutes, review);
     let is_stopped = view.ending.is_some_and(|ending| ending != Ending::Adopted);
-    let delivered = minutes.phases.last().map_or(0, |phase| phase.delivered.len());
+    let (delivered, outstanding) =
+        minutes.phases.last().map_or((0, 0), |phase| (phase.delivered.len(), phase.outstanding));
     let detail = |step: Step| match step {
         _ if step == current && is_stopped => String::new(),
         Step::Review if step == current => {
-            format!("{delivered} of {} in", delivered + view.next.len())
+            format!("{delivered} of {} in", delivered + outstanding)
         }
         Step::Review => words::count(review.findings.len(), "finding"),
         Step::Revision if step == current && review.needs_director => "your turn".to_owned(),
