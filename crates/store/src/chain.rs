@@ -125,7 +125,14 @@ impl Verifier {
             return Err(broken(&what));
         }
         let Some(Value::String(chain)) = fields.remove("chain") else { return Err(not_an_event()) };
+        let is_redaction = fields.get("type").is_some_and(|it| it == "redacted");
         if fields.get(redaction::MARK) == Some(&Value::Bool(true)) {
+            // The record of a redaction is what vouches for the rest, so its own hash is always checked.
+            if is_redaction || !json.contains(redaction::PLACEHOLDER) {
+                return Err(broken(
+                    "it is marked as redacted but never had a text, so it was edited",
+                ));
+            }
             if !redaction::take_texts(&mut fields).is_empty() {
                 return Err(broken("it is marked as redacted but holds a text, so it was edited"));
             }
@@ -134,7 +141,6 @@ impl Verifier {
             return Err(broken("its hash does not match, so it was edited"));
         }
         let outline = self.link.next_outline(fields.clone());
-        let is_redaction = fields.get("type").is_some_and(|it| it == "redacted");
         if fields.get("outline").map_or(is_redaction, |written| *written != outline) {
             return Err(broken("its outline does not match, so a redacted event was edited"));
         }

@@ -50,11 +50,17 @@ impl DeskPort {
         Key::load_or_make(&folder)?;
         let mut held = None;
         if let Some(lock) = Lock::try_acquire(&folder.join(HOLDER_LOCK)) {
-            // An earlier port comes first, so that a page that was left open finds the desk again.
-            let port = chosen.map_or_else(
-                || first_free(last(home).into_iter().chain(record.port)),
-                bind_chosen,
-            )?;
+            // The desk keeps its port, so that every room's link goes on working.
+            let port = match (chosen, last(home)) {
+                (Some(0), last) => last
+                    .and_then(|last| Port::local(last).ok())
+                    .map_or_else(|| bind_chosen(0), Ok)?,
+                (Some(chosen), last) if last.is_none_or(|last| last == chosen) => {
+                    bind_chosen(chosen)?
+                }
+                (Some(_), last) => first_free(last)?,
+                (None, last) => first_free(last.into_iter().chain(record.port))?,
+            };
             note_port(&folder, &port)?;
             held = Some((port, lock));
         }

@@ -7,7 +7,7 @@ import { typedFields } from "./unsent.js";
 
 /** @typedef {{ savedAt: number, values: Record<string, any> }} Draft */
 
-const FIELDS = ':is(textarea, select, input:not([type="hidden"]))[name]';
+const FIELDS = ':is(textarea, select, input:not([type="hidden"], [data-toggle]))[name]';
 const LIFETIME_MS = 30 * 86_400_000;
 
 /** @type {WeakSet<Element>} */

@@ -4,7 +4,7 @@
 // On a field, `data-list` splits it at commas, or with "lines" at line breaks. `data-flag` sends
 // `true`, `data-number` sends a number, `data-attachment` sends it as a file of that name, and
 // `data-if` sends it only if that box is ticked. An empty field is left out, unless it is required or
-// has `data-always`.
+// has `data-always`. A box with `data-toggle` follows the room, and is sent only if the reader changed it.
 //
 // On a button or form, `data-done` is the message for success, `data-needs` names a field that must
 // be filled in, and `data-then` or `data-opens` is the page to go to next. `data-default` marks the
@@ -38,6 +38,10 @@ async function toJson(form, button) {
   );
   for (const field of fields) {
     const { name, value, dataset } = field;
+    if ("toggle" in dataset) {
+      if (field.checked !== field.defaultChecked) json[name] = field.checked;
+      continue;
+    }
     const items = name.endsWith("[]") ? list(name.slice(0, -2)) : null;
     const isOff = ["checkbox", "radio"].includes(field.type) && !field.checked;
     if (isOff || !value.trim() || (dataset.if && !form.querySelector(`#${dataset.if}:checked`))) continue;
@@ -55,7 +59,7 @@ async function toJson(form, button) {
   }
   if (button.name) json[button.name] = "flag" in button.dataset ? true : button.value;
   for (const { name, required, dataset } of fields) {
-    if ((required || "always" in dataset) && !name.endsWith("[]")) json[name] ??= "flag" in dataset ? false : "";
+    if ((required || "always" in dataset) && !name.endsWith("[]")) json[name] ??= "";
   }
   return json;
 }

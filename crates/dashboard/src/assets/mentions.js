@@ -44,15 +44,14 @@ function complete(box, name) {
 const recipients = () => /** @type {HTMLSelectElement | null} */ (document.querySelector("select#to"));
 
 /**
- * The names that a message begins with, whatever marks are around them. A name that is still being
- * typed counts once it is a seat's.
+ * The names that a message begins with. Any mark may follow the last, as in `@codex?`, and one that
+ * is still being typed counts once it is a seat's. A name in a quotation, or on a later line, is only text.
  * @param {string} text
  */
 function leadingMentions(text) {
-  const lead = /^[^\p{L}\p{N}@]*(?:@[\w-]+[^\p{L}\p{N}@]*)*/u.exec(text)?.[0].toLowerCase() ?? "";
-  const names = [...lead.matchAll(/@([\w-]+)/g)].map(([, name]) => name);
-  const isBeingTyped = lead.length === text.length && /[\w-]$/.test(text);
-  if (isBeingTyped && !seats().includes(names.at(-1) ?? "")) names.pop();
+  const lead = /^\s*@[\w-]+(?:[ ,]+@[\w-]+)*/.exec(text)?.[0].toLowerCase() ?? "";
+  const names = lead.match(/[\w-]+/g)?.slice() ?? [];
+  if (lead.length === text.length && !seats().includes(names.at(-1) ?? "")) names.pop();
   return names.join(",").replace(/^everyone$/, "all");
 }
 

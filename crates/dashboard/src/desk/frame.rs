@@ -47,7 +47,7 @@ impl Frame<'_> {
                 a.skip href="#page" { "Skip to the page" }
                 header #top .row {
                     div.brand.row {
-                        a.row href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; b { "AMR" } }
+                        a.row href="/" aria-label="AMR" { img src="/assets/icon.svg" alt="" width="22" height="22"; b { "AMR" } }
                         (self.switcher(&project, page))
                     }
                     nav aria-label="Sections" {

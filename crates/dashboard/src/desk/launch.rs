@@ -1,8 +1,10 @@
 //! Starts a room's server as a process of its own.
 
 use std::{
-    env, fs,
-    path::Path,
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     thread,
     time::Duration,
@@ -10,19 +12,17 @@ use std::{
 
 use amr_base::{Error, Result, files};
 
-use super::{Registry, ServerRecord};
+use super::{Registry, ServerRecord, rooms};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// What a guest gets of this process's environment. The rest may be another project's secrets.
-const ACCOUNT_VARIABLES: [&str; 20] = [
-    "PATH",
+const ACCOUNT_VARIABLES: [&str; 18] = [
     "HOME",
     "USER",
     "LOGNAME",
     "LANG",
     "TMPDIR",
     "TMUX_TMPDIR",
-    "SSH_AUTH_SOCK",
     "XDG_CONFIG_HOME",
     "XDG_RUNTIME_DIR",
     "AMR_LOG",
@@ -52,8 +52,21 @@ pub(super) fn start_guest(
 ) -> Result<(ServerRecord, Child)> {
     let mut command = amr_courier::in_background(project, "serve-guest").map_err(cannot_start)?;
     let kept = ACCOUNT_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?)));
-    command.env_clear().envs(kept).env("AMR_HOME", home).stdin(Stdio::piped());
+    command
+        .env_clear()
+        .envs(kept)
+        .env("PATH", shared_path(home))
+        .env("AMR_HOME", home)
+        .stdin(Stdio::piped());
     start(&mut command, room, |_| true)
+}
+
+/// This process's `PATH`, without the tools that are inside a project, such as its virtual environment.
+fn shared_path(home: &Path) -> OsString {
+    let projects: Vec<PathBuf> = rooms::list(home).into_iter().map(|room| room.project).collect();
+    let is_shared = |folder: &PathBuf| !projects.iter().any(|project| folder.starts_with(project));
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::join_paths(env::split_paths(&path).filter(is_shared)).unwrap_or_default()
 }
 
 fn start(

@@ -134,10 +134,12 @@ impl Call {
             self.desk.overview.announce(None);
             return Ok(Json(json!({})).into_response());
         }
-        if self.access == Access::Device
-            && head.method != Method::GET
-            && !permissions::device_may_post(self.path(), &body)
-        {
+        let is_for_devices = match head.method {
+            // That stream would outlast the device's key. Its page follows `/desk/events`.
+            Method::GET => self.path() != "/api/v1/events",
+            _ => permissions::device_may_post(self.path(), &body),
+        };
+        if self.access == Access::Device && !is_for_devices {
             self.require_desk()?;
         }
         let mut request = Request::builder().method(head.method).uri(&self.target);

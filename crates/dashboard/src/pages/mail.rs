@@ -51,7 +51,7 @@ pub fn page(context: &mut PageContext<'_>) -> Result<Page> {
         @else {
             div #messages .card.messages {
                 @for thread in threads(&found.messages) {
-                    div.thread id={ "from-" (thread[0].mail.id) } { @for tracked in thread { (message("mail", tracked)) } }
+                    div.exchange id={ "from-" (thread[0].mail.id) } { @for tracked in thread { (message("mail", tracked)) } }
                 }
             }
         }

@@ -50,7 +50,7 @@ fn edit_form(TaskRecord { task, note, .. }: &TaskRecord) -> Markup {
         }
         label.field { "After" input name="after[]" data-list autocomplete="off" placeholder="t1, t2" value=(task.after.join(", ")); }
         div.actions {
-            label.beside { input type="checkbox" name="public" data-flag data-always checked[!task.private]; "Every seat may see it" }
+            label.beside { input type="checkbox" name="public" data-toggle checked[!task.private]; "Every seat may see it" }
             button.primary.last { "Save" }
         }
     };

@@ -1,4 +1,4 @@
-use amr_secretary::{Actor, Command, Ending, Steer, rules::Collect};
+use amr_secretary::{Actor, Command, Steer, rules::Collect};
 
 use crate::table::{Table, seat};
 

@@ -15,7 +15,9 @@ pub fn two_projects() -> (Scratch, Scratch) {
     let shop = scratch();
     let blog = shop.beside("blog");
     for (project, question) in [(&shop, "Which currency?"), (&blog, "Which font?")] {
-        project.connect("codex-mcp-client").ok("ask", json!({ "question": question }));
+        let mut codex = project.connect("codex-mcp-client");
+        codex.ok("ask", json!({ "question": question }));
+        codex.close();
     }
     (shop, blog)
 }
@@ -104,6 +106,33 @@ fn a_port_that_was_chosen_for_a_room_keeps_working() {
     blog.ok(&["down"]);
     assert_eq!(Dashboard::at(&blog.json(&["up"])).address, desk.address);
     assert_has(&chosen.get("/api/v1/status").body, "Which font?");
+}
+
+#[test]
+fn a_port_that_is_chosen_for_one_project_moves_no_others_link() {
+    let (shop, blog) = two_projects();
+    let _down = Down(&blog);
+    let earlier = Dashboard::start(&shop).address;
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    assert!(Dashboard::at(&blog.json(&["up", "--port", &port])).address.ends_with(&port));
+    assert_eq!(Dashboard::start(&shop).address, earlier);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_guest_gets_nothing_of_another_projects_environment() {
+    let (shop, blog) = two_projects();
+    let _down = Down(&shop);
+    let path = std::env::join_paths([shop.project.join(".venv/bin"), shop.path("tools")]).unwrap();
+    let mut up = shop.amr(&["up", "--json", "--port", "0"]);
+    up.env("PATH", path).env("SHOP_TOKEN", "marmalade").env("SSH_AUTH_SOCK", "marmalade");
+    let desk = Dashboard::at(&serde_json::from_str(&Outcome::of(&mut up).success()).unwrap());
+    assert_eq!(desk.as_browser().get(&path_of(&blog, "/")).status, 200);
+    let guest: serde_json::Value =
+        serde_json::from_str(&blog.read(blog.room_folder().join("serve.json"))).unwrap();
+    let environment = blog.read(format!("/proc/{}/environ", guest["pid"]));
+    assert_has(&environment, "/tools");
+    ["marmalade", ".venv"].iter().for_each(|text| assert_lacks(&environment, text));
 }
 
 #[test]

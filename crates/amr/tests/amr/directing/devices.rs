@@ -88,7 +88,7 @@ fn a_device_answers_but_grants_nothing() {
     ] {
         assert_eq!(phone.post(path, &json!({ "name": "phone" })).status, 403, "{path}");
     }
-    assert_eq!(phone.get("/devices").status, 403);
+    assert_eq!(["/devices", "/api/v1/events"].map(|path| phone.get(path).status), [403, 403]);
     let answered =
         phone.post(&format!("/api/v1/questions/{question}/answer"), &json!({ "text": "Euros." }));
     assert_eq!((answered.status, shop.status()["questions"].take()), (200, json!([])));

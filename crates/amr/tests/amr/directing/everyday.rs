@@ -1,9 +1,9 @@
 //! The Director's everyday work, through the commands and the tools.
 
-use amr_testkit::{assert_has, assert_lacks};
+use amr_testkit::{Dashboard, assert_has, assert_lacks};
 use serde_json::{Value, json};
 
-use crate::{pair, submit, vote};
+use crate::{pair, submit};
 
 fn ids(list: &Value) -> Vec<&str> {
     list.as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()).collect()
@@ -45,6 +45,7 @@ fn a_task_is_corrected_made_public_and_reopened() {
     scratch.ok(&["task", "reopen", "t2", "--note", "It never expires."]);
     let told = codex.ok("inbox", json!({}));
     ["For a day.", "It never expires."].iter().for_each(|text| assert_has(&told, text));
+    assert_has(&scratch.ok(&["show", "t2"]), "Reopened: It never expires.");
     scratch.ok(&["task", "cancel", "t2"]);
     assert_has(
         &codex.refused("task", json!({ "action": "reopen", "id": "t2" })),
@@ -83,19 +84,24 @@ fn a_thread_has_both_sides_and_nothing_else() {
 #[test]
 fn a_decision_outlasts_rejections_and_is_found_first_by_the_start_of_any_word() {
     let (scratch, mut codex, mut claude) = pair();
-    scratch.ok(&["meet", "Deployment of payments", "--rules", "quick", "--with", "codex"]);
+    let phase = "{ name: final, collect: final, from: member, approval: { timeout: 30m } }";
+    scratch.write(
+        ".amr/rules/gated.yaml",
+        format!("name: gated\nroles: {{ member: {{ can: [final] }} }}\nphases: [{phase}]"),
+    );
+    scratch.ok(&["meet", "Deployment of payments", "--rules", "gated", "--with", "codex"]);
     for round in 0..5 {
+        codex.ok("read", json!({}));
         submit(
             &mut codex,
-            "draft",
+            "final",
             &format!("Canary first, round {round}. Развёртывание 订单表分片"),
         );
-        vote(&mut codex, "approve");
         if round < 4 {
-            scratch.ok(&["reject", "m1", "--note", "Once more.", "--yes"]);
+            scratch.ok(&["reject", &format!("a{}", round + 1), "--note", "Once more.", "--yes"]);
         }
     }
-    scratch.ok(&["approve", "m1", "--yes"]);
+    scratch.ok(&["approve", "a5", "--yes"]);
     for number in 0..30 {
         scratch.ok(&["send", "claude", &format!("deploy number {number}")]);
     }
@@ -130,4 +136,17 @@ fn a_seat_that_the_director_went_on_without_has_missed_its_duty() {
         card["seats"].as_array().unwrap().iter().find(|it| it["name"] == "claude").unwrap();
     assert_eq!([&claude["duties"], &claude["duties_on_time"]], [1, 0], "{card}");
     assert!(claude["seconds_lost"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn an_old_meeting_that_ends_last_is_the_first_of_those_lately_ended() {
+    let (scratch, _codex, _claude) = pair();
+    for number in 1..=8 {
+        scratch.ok(&["meet", &format!("Question {number}")]);
+    }
+    for number in (2..=8).chain([1]) {
+        scratch.ok(&["meeting", "cancel", &format!("m{number}"), "--yes"]);
+    }
+    let page = Dashboard::start(&scratch).get("/").body;
+    assert!(page.find("past-m1").unwrap() < page.find("past-m8").unwrap());
 }

@@ -68,6 +68,34 @@ fn amrs_own_copies_go_too_and_a_seats_repeat_is_pointed_out() {
 }
 
 #[test]
+fn another_task_or_meeting_that_begins_alike_keeps_its_notices() {
+    let (scratch, _codex, mut claude) = pair();
+    for (seat, subject) in [("codex", "billing"), ("claude", "search")] {
+        scratch.ok(&[
+            "task",
+            "add",
+            &format!("Update the documentation for {subject}"),
+            "--to",
+            seat,
+            "--anyway",
+        ]);
+        scratch.ok(&[
+            "meet",
+            &format!("Which database should we use for {subject}?"),
+            "--with",
+            seat,
+        ]);
+    }
+    for id in ["t1", "m1"] {
+        scratch.ok(&["redact", id, "--yes"]);
+    }
+    assert_eq!(scratch.files_holding("for billing"), Vec::<std::path::PathBuf>::new());
+    let mail = claude.ok("inbox", json!({}));
+    assert_has(&mail, "documentation for search");
+    assert_lacks(&mail, "[redacted]");
+}
+
+#[test]
 fn a_meeting_goes_on_without_a_redacted_topic_and_draft() {
     let (scratch, mut codex, mut claude) = pair();
     scratch.ok(&["meet", &format!("Is {SECRET} safe?"), "--rules", "quick"]);
@@ -87,7 +115,6 @@ fn a_meeting_goes_on_without_a_redacted_topic_and_draft() {
     for seat in [&mut codex, &mut claude] {
         vote(seat, &label_of("claude"));
     }
-    scratch.ok(&["approve", "m1", "--yes"]);
     assert_has(&scratch.ok(&["decisions"]), "Revoke it.");
 }
 
@@ -98,14 +125,20 @@ fn an_edit_that_is_passed_off_as_a_redaction_does_not_verify() {
     scratch.ok(&["redact", &redacted, "--yes"]);
     let forge = |id: &str, changes: Value| {
         let mut events = scratch.events();
-        let event =
-            events.iter_mut().find(|it| it["type"] == "message_sent" && it["id"] == id).unwrap();
+        let event = events
+            .iter_mut()
+            .find(|it| it["type"] == id || it["type"] == "message_sent" && it["id"] == id)
+            .unwrap();
         event.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         let log: String = events.iter().map(|event| format!("{event}\n")).collect();
         Outcome::with_input(&mut scratch.amr(&["verify", "-"]), log.as_bytes())
     };
     forge(&redacted, json!({})).success();
-    assert_has(&forge(&redacted, json!({ "body": "Ship it." })).error(), "holds a text");
+    assert_has(
+        &forge("redacted", json!({ "id": "[redacted]", "redacted": true })).error(),
+        "never had a text",
+    );
+    assert_has(&forge(&redacted, json!({ "body": "[redacted] Ship it." })).error(), "holds a text");
     assert_has(&forge(&redacted, json!({ "by": "claude" })).error(), "outline does not match");
     assert_has(
         &forge(&kept, json!({ "body": "[redacted]", "redacted": true })).error(),

@@ -4,7 +4,10 @@
 use std::collections::HashSet;
 
 use amr_base::Result;
-use amr_secretary::{Actor, Event, MeetingEvent, Record};
+use amr_secretary::{
+    Actor, Event, MeetingEvent, Record,
+    bridging::{Job, OutboxEntry},
+};
 use amr_store::{Line, Reader};
 use jiff::Timestamp;
 
@@ -30,12 +33,15 @@ struct Marks {
     /// The ids of the tasks and meetings that they belong to.
     subjects: Vec<String>,
     times: Vec<Timestamp>,
+    /// The events that hold them or a copy, and the traces that those belong to.
+    seqs: Vec<u64>,
+    traces: Vec<String>,
 }
 
 pub fn find(originals: &[Line], log: &dyn Reader) -> Result<Found> {
     let mut found = Found::default();
     let Some(first) = originals.iter().map(|line| line.seq).min() else { return Ok(found) };
-    let marks = Marks::of(originals)?;
+    let mut marks = Marks::of(originals)?;
     // A notice about a task is sent in the name of whoever changed the task, in the same transaction.
     let mut task_changed_at = None;
     each_line(log, 0, |line| {
@@ -55,9 +61,11 @@ pub fn find(originals: &[Line], log: &dyn Reader) -> Result<Found> {
             matches!(record.event, Event::MessageSent(_)) && task_changed_at == Some(record.at);
         let is_amrs =
             is_task_notice || is_written_by_amr(&record) || marks.times.contains(&record.at);
-        let is_quotation =
-            is_unmistakable || !quoted.is_empty() && marks.are_subject_of(&record, &line);
+        // Two texts may begin alike, so a match alone is enough only for an alert, which nobody works from.
+        let is_quotation = !quoted.is_empty() && marks.are_subject_of(&record, &line)
+            || is_unmistakable && matches!(record.event, Event::AlertRaised { .. });
         if line.seq > first && is_amrs && is_quotation {
+            marks.add_source(&record);
             found.copies.push(line);
         } else if found.repeats.len() < MAX_REPEATS
             && (is_unmistakable
@@ -76,6 +84,7 @@ impl Marks {
         for line in originals {
             let record = line.record()?;
             marks.times.push(record.at);
+            marks.add_source(&record);
             match &record.event {
                 Event::Task { task, .. } => marks.subjects.push(task.to_string()),
                 Event::Meeting { meeting, .. } => marks.subjects.push(meeting.to_string()),
@@ -93,12 +102,31 @@ impl Marks {
         Ok(marks)
     }
 
+    fn add_source(&mut self, record: &Record) {
+        self.seqs.push(record.seq);
+        self.traces.extend(trace_of(record).cloned());
+    }
+
     /// Whether the event follows from one of the originals, so that even a short match is no chance.
     fn are_subject_of(&self, record: &Record, line: &Line) -> bool {
         let mut words = line.json.split(|c: char| !c.is_ascii_alphanumeric());
-        self.times.contains(&record.at)
-            || matches!(record.event, Event::OutboxQueued { .. })
+        let is_announcement = matches!(
+            &record.event,
+            Event::OutboxQueued { entry: OutboxEntry { job: Job::Announce { of, .. }, .. } } if self.seqs.contains(of)
+        );
+        is_announcement
+            || self.times.contains(&record.at)
+            || trace_of(record).is_some_and(|trace| self.traces.contains(trace))
             || words.any(|word| self.subjects.iter().any(|id| id == word))
+    }
+}
+
+fn trace_of(record: &Record) -> Option<&String> {
+    match &record.event {
+        Event::MessageSent(message) => message.origin.as_ref().map(|origin| &origin.trace),
+        Event::OutboxQueued { entry } => Some(&entry.trace),
+        Event::ActionTaken { action, .. } => Some(&action.trace),
+        _ => None,
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{api::LogApi, log::View, summarise_event};
 
 /// What a redaction cannot undo. Every front door says this.
 pub const BEYOND_RECALL: &str = "AMR cannot recall what a model has already read, what a bridge has posted, or what is in your files, \
-    commits, earlier exports and backups. If it was a secret, revoke it.";
+    commits, earlier exports and backups. Names and paths stay too. If it was a secret, revoke it.";
 
 /// What a redaction removes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

@@ -42,7 +42,21 @@ impl Transaction {
             let can_wait = task.holder.is_none() && !self.state.board.blockers(&edited).is_empty();
             self.post_notice(by, worker, &notice, can_wait);
         }
-        Ok(Receipt::new(id).remark(format!("Changed {id}.")))
+        let parts = [
+            ("title", edited.title != task.title),
+            ("details", note != old_note),
+            ("paths", edited.paths != task.paths),
+            ("dependencies", edited.after != task.after),
+            ("visibility", edited.private != task.private),
+        ];
+        let changed: Vec<&str> =
+            parts.iter().filter(|(_, has_changed)| *has_changed).map(|(name, _)| *name).collect();
+        let visibility = if edited.private { "private" } else { "public" };
+        let state = self.state.board.describe_state(&edited);
+        Ok(Receipt::new(id).remark(format!(
+            "Changed the {} of {id}, which {state}. It is {visibility}.",
+            words::list(&changed)
+        )))
     }
 
     fn check_edited(&self, task: &Task, edited: &Task, note: &str) -> Result<()> {
@@ -100,7 +114,13 @@ impl Transaction {
             let cause = format!("{id} was ended by {}, and is not yours to reopen.", end.by);
             return Err(Error::new(cause, "Ask the Director."));
         }
-        limits::check_size("note", reason.len(), TEXT_BYTES)?;
+        // The reason joins the details, so that whoever takes the task later reads it too.
+        let details = if reason.is_empty() {
+            note.clone()
+        } else {
+            format!("{note}\n\nReopened: {reason}").trim_start().to_owned()
+        };
+        limits::check_size("note", details.len(), TEXT_BYTES)?;
         self.check_room_on_board()?;
         self.state.board.check_path_limit(id, &task.paths)?;
         let owner = task.owner.as_ref().and_then(|owner| self.owner_named(owner.name()).ok());
@@ -109,14 +129,9 @@ impl Transaction {
         after.retain(|it| {
             !self.state.board.with_dependencies(std::slice::from_ref(it)).contains(id)
         });
-        let details = if reason.is_empty() {
-            note.clone()
-        } else {
-            format!("{note}\nIt is open again: {reason}")
-        };
         let event = TaskEvent::TaskReopened {
             title: task.title.clone(),
-            note: note.clone(),
+            note: details.clone(),
             paths: task.paths.clone(),
             after,
             author: task.author.clone(),
@@ -128,7 +143,7 @@ impl Transaction {
         };
         self.record_on_board(by, task, event);
         let reopened = self.state.board.open_task(id).cloned().expect("it has just been reopened");
-        self.notify_owner(by, &reopened, details.trim_start(), false);
+        self.notify_owner(by, &reopened, &details, false);
         let state = self.state.board.describe_state(&reopened);
         Ok(Receipt::new(id).remark(format!("Reopened {id}, which {state}.")))
     }
