@@ -14,10 +14,12 @@ export const PHONE = { width: 375, height: 740 };
 const NARROWEST = { width: 320, height: 640 };
 
 export function launch(project, browserName = "Chromium") {
-  const { chromium, firefox } = require("playwright-core");
   const env = { HOME: project.env.HOME, PATH: process.env.PATH };
-  if (browserName === "Chromium") return chromium.launch({ executablePath: chromiumPath, env });
-  // This channel drives an unpatched Firefox, through WebDriver BiDi.
+  if (browserName === "Chromium")
+    return require("playwright-core").chromium.launch({ executablePath: chromiumPath, env });
+  // This channel drives an unpatched Firefox, through WebDriver BiDi. Later versions of Playwright send
+  // a command that Firefox lacks.
+  const { firefox } = require("playwright-for-firefox");
   return firefox.launch({ channel: "moz-firefox", executablePath: installed("AMR_E2E_FIREFOX"), env });
 }
 
@@ -27,9 +29,13 @@ export function inBothBrowsers(name, play) {
 
 /** A test with a project and a page. It fails on any console error that it did not expect. */
 export function scenario(name, play, browserName) {
-  test(name, async () => {
+  test(name, async (run) => {
     const project = new Project();
     const browser = await launch(project, browserName);
+    run.after(async () => {
+      await browser.close();
+      await project.remove();
+    });
     const context = await browser.newContext({ viewport: DESKTOP });
     context.setDefaultTimeout(PATIENCE_MS);
     const errors = [];
@@ -50,12 +56,9 @@ export function scenario(name, play, browserName) {
       await play({ project, page, expecting });
       assert.deepEqual(errors, []);
     } catch (failure) {
-      await page.screenshot({ path: join(screensFolder, `failed ${name.slice(0, 40)}.png`), fullPage: true });
+      await photograph(page, join(screensFolder, `failed ${name.slice(0, 40)}.png`));
       console.error(errors.join("\n"));
       throw failure;
-    } finally {
-      await browser.close();
-      await project.remove();
     }
   });
 }
@@ -67,6 +70,9 @@ export async function sees(within, text) {
   await shown.page().waitForLoadState();
   await shown.page().waitForFunction(() => new Promise((done) => requestAnimationFrame(done)));
 }
+
+/** The caret is left as it is, since hiding it takes a style that the page's policy forbids. */
+export const photograph = (page, path) => page.screenshot({ path, fullPage: true, caret: "initial" });
 
 export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
@@ -95,7 +101,11 @@ function brokenWords() {
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const text = texts.currentNode;
-    if (text.parentElement.closest(".prose, .diff, .unseen, .skip, code, pre, textarea")) continue;
+    if (
+      !text.parentElement.checkVisibility() ||
+      text.parentElement.closest(".prose, .diff, .unseen, .skip, code, pre, textarea")
+    )
+      continue;
     for (const { 0: word, index } of text.data.matchAll(/(?<!\S)[A-Za-z]{2,14}(?!\S)/g)) {
       const range = new Range();
       range.setStart(text, index);
@@ -108,29 +118,31 @@ function brokenWords() {
 
 /** Checks the screen in light at a desk and in dark on a phone, and keeps a picture of each. */
 export async function inspect(page, screen) {
-  const name = page.context().browser().browserType().name() === "firefox" ? `${screen}-firefox` : screen;
+  const isFirefox = page.context().browser().browserType().name() === "firefox";
+  const name = isFirefox ? `${screen}-firefox` : screen;
   await page.setViewportSize(NARROWEST);
   assert.deepEqual(await page.evaluate(brokenWords), [], `${name} breaks words at ${NARROWEST.width} px`);
   for (const [colorScheme, size, device] of [
     ["dark", PHONE, "phone"],
     ["light", DESKTOP, "desk"],
   ]) {
-    await page.emulateMedia({ colorScheme });
+    if (isFirefox)
+      await page.evaluate((theme) => document.documentElement.setAttribute("data-theme", theme), colorScheme);
+    else await page.emulateMedia({ colorScheme });
     await page.setViewportSize(size);
     await page.waitForFunction(() => !document.querySelector("[aria-disabled]"));
     await page.evaluate(axe.source);
     const found = await page.evaluate(async () => (await window.axe.run()).violations);
     const serious = found.filter(({ impact }) => ["serious", "critical"].includes(impact));
-    await page.screenshot({ path: join(screensFolder, `${name}-${device}.png`), fullPage: true });
+    await photograph(page, join(screensFolder, `${name}-${device}.png`));
     assert.deepEqual(
       serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
       [],
       `${name}, ${device}`,
     );
-    assert.equal(
-      await page.evaluate(() => document.documentElement.scrollWidth),
-      size.width,
-      `${name} overflows on a ${device}`,
+    const overflow = await page.evaluate(
+      () => document.documentElement.scrollWidth - document.documentElement.clientWidth,
     );
+    assert.equal(overflow, 0, `${name} overflows on a ${device}`);
   }
 }

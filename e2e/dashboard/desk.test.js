@@ -5,7 +5,7 @@ import { get } from "node:https";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Project } from "../harness/project.js";
-import { inBothBrowsers, inspect, PHONE, press, sees } from "./browser.js";
+import { inBothBrowsers, inspect, PHONE, photograph, press, sees } from "./browser.js";
 
 /** The suite has a network of its own, so nothing else has this port. */
 const PHONE_URL = "http://localhost:7419";
@@ -67,7 +67,7 @@ inBothBrowsers("a phone pairs by its code, lands a change, and is revoked", asyn
   await sees(page, "It works once.");
   await inspect(page, "devices-code");
   const picture = join(project.env.HOME, "code.png");
-  await page.screenshot({ path: picture, fullPage: true });
+  await photograph(page, picture);
   const link = execFileSync("zbarimg", ["--quiet", "--raw", "--nodbus", picture], { encoding: "utf8" }).trim();
 
   const phone = await page.context().newPage();

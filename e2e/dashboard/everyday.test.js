@@ -55,14 +55,14 @@ inBothBrowsers("mail is threads, stays private, and is neither lost nor sent twi
 
   const answer = `It is the tax lookup.\n\n${"The trace goes on. ".repeat(400)}`;
   await codex.call("send", { to: "director", body: answer, reply_to: /msg\d+/.exec(inbox)[0] });
-  await page.locator("#messages .thread .message + .message").waitFor();
+  await page.locator("#messages .exchange .message + .message").waitFor();
   await inspect(page, "mail-threads");
   await open(page.locator("#messages"), "Reply");
   await sees(page.locator("h1"), "Thread");
-  for (const text of ["Cache it.", "For an hour."]) {
+  for (const text of ["Cache it.", "> @all for an hour"]) {
     await box.fill(text);
     await press(page, "Send to codex");
-    await sees(page.locator("#messages"), text);
+    await sees(page.locator("#messages"), text.replace("> ", ""));
     await page.locator("form:not([aria-busy]) #send").waitFor();
   }
   await inspect(page, "thread");
@@ -132,10 +132,11 @@ inBothBrowsers(
     await open(page, "Tasks");
     await open(page, "[todo]: Fix __init__.py");
     await sees(page, "What has happened");
+    await page.getByLabel("Title").fill("Fix the imports");
     await press(page, "Assign privately");
     await sees(page.locator("header.task"), "Private");
     assert.match(await vscode.call("inbox"), /The token is/);
-    await page.getByLabel("Title").fill("Fix the imports");
+    assert.equal(await page.getByLabel("Every seat may see it").isChecked(), false);
     await page.getByLabel("Paths").fill("src/{a,b}.py\ndocs/");
     await page.getByLabel("Every seat may see it").check();
     await press(page, "Save");
@@ -150,7 +151,7 @@ inBothBrowsers(
     await press(page, "Reopen");
     await eventually("it is open", () => project.amr("task").tasks.length === 1);
 
-    await open(page.locator("#happened"), "Redact");
+    await open(page.locator("#happened"), "Redact t1");
     await sees(page, "cannot recall");
     await inspect(page, "redact");
     await press(page, "Redact for good");
@@ -172,17 +173,16 @@ inBothBrowsers("a search puts the decision first, with filters and further pages
   project.amr("meet", "Deployment of payments", "--rules", "quick");
   await codex.submit("draft", "Canary first. Развёртывание по регионам.");
   await codex.vote("approve", "");
-  project.amr("approve", "m1", "--yes");
   for (let number = 0; number < 30; number++) project.amr("note", `deploy number ${number}`);
   await page.goto((await project.start("serve")).url);
-  await open(page, "History");
+  await open(page.locator("#top"), "History");
   for (const words of ["pay развёрт", "deploy"]) {
     await page.getByRole("searchbox").fill(words);
     await press(page, "Search");
     await page.waitForURL((url) => url.searchParams.get("q") === words);
     await sees(page.locator("#hits li").first(), "Canary first.");
   }
-  await inspect(page, "search");
+  await inspect(page, "search-pages");
   await press(page, "More results");
   await sees(page, "Results 26 to");
   await page.getByLabel("Kind").selectOption("decision");

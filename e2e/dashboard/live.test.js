@@ -56,7 +56,7 @@ scenario("mail is written by keyboard alone, and followed from queued to answere
   const tabTo = async (selector) => {
     for (let n = 0; n < 20 && !(await page.locator(`${selector}:focus`).count()); n++) await page.keyboard.press("Tab");
   };
-  await tabTo('nav [href="/mail"]');
+  await tabTo('nav [href$="/mail"]');
   await page.keyboard.press("Enter");
   await page.waitForURL("**/mail");
   await tabTo("#body");
@@ -71,7 +71,7 @@ scenario("mail is written by keyboard alone, and followed from queued to answere
   await tabTo(".composer button");
   await page.keyboard.press("Enter");
 
-  const sent = page.locator("#messages .message").last();
+  const sent = page.locator("#messages .message").first();
   await sees(sent, "claude: queued");
   await sees(sent, 'Nothing can wake it. Tell it "check the AMR room".');
   assert.match(await claude.call("status"), /director \(high priority\):\n@claude profile the checkout/);
@@ -85,7 +85,7 @@ scenario("mail is written by keyboard alone, and followed from queued to answere
   // On a slow machine the page's text is there well before its script.
   await page.route("**/assets/main.js", (route) => setTimeout(() => route.continue(), 1000));
   await page.locator("#messages").getByRole("link", { name: "Reply" }).click();
-  await sees(page, "Replying to");
+  await sees(page.locator("h1"), "Thread");
   await page.keyboard.type("Cache it.");
   await page.keyboard.press("Control+Enter");
   await sees(page.locator("#messages"), "you: answered");

@@ -93,7 +93,7 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
   await page.keyboard.press("Enter");
   await page.locator("#hits").waitFor();
   await inspect(page, "search");
-  await page.locator("#hits a").click();
+  await page.locator("#hits a.title").click();
   await sees(page.locator(":target"), "Use Redis streams.");
   await page.locator("#events summary").click();
   await page.getByRole("link", { name: /handed in .*Use Redis streams/ }).click();
@@ -113,7 +113,7 @@ scenario("an approval for a text that has since changed is refused", async ({ pr
   project.amr("meet", "Clean up?", "--rules", "one.yaml");
   await codex.submit("draft", "Drop the scratch table.");
   // The page hears of no change, like one in a laptop that has slept.
-  await page.route("**/api/v1/events", () => {});
+  await page.route("**/desk/events", () => {});
   let fetches = 0;
   // The first fetch brings the page, and the second is its one refresh.
   const refreshed = page.waitForResponse(

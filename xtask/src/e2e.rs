@@ -149,13 +149,9 @@ fn review_tests(filters: &[String]) -> Result<Command> {
 }
 
 fn dashboard_tests(filters: &[String]) -> Result<Command> {
-    install::system_programs(&[
-        ("firefox-esr", "firefox-esr"),
-        ("zbarimg", "zbar-tools"),
-        ("openssl", "openssl"),
-    ])?;
+    install::system_programs(&[("zbarimg", "zbar-tools"), ("openssl", "openssl")])?;
     let mut runner = node_tests("dashboard", filters)?;
-    runner.env("AMR_E2E_FIREFOX", which::which("firefox-esr")?);
+    runner.env("AMR_E2E_FIREFOX", install::conda("firefox", "157.0")?.join("bin/firefox"));
     Ok(runner)
 }
 
