@@ -142,15 +142,18 @@ scenario(
       endpoint.next(/POST/, () => [410, { message: "Gone" }]);
       await claude.call("send", { reply_to: id, body: "The tax lookup timed out; I am on it." });
       await sees(page.locator("#dead-letters"), "its endpoint answered 410 Gone");
+      await sees(page.locator("#bridge-ci"), "Failing");
+      await sees(page.locator("#bridge-ci"), "Its last post failed.");
       await sees(page.locator("#receipts"), "its signature is missing or wrong");
       await inspect(page, "bridges");
       await press(page, "Retry");
       await page.locator("#dead-letters").waitFor({ state: "detached" });
+      await sees(page.locator("#bridge-ci"), "Running");
 
       await page.getByRole("link", { name: "Mail", exact: true }).click();
       await sees(page.locator("#messages"), "outside:ci/jenkins: posted");
       await page.locator(`#mail-${id}`).getByRole("link", { name: "Reply" }).click();
-      await sees(page, "Replying to");
+      await sees(page.locator("h1"), "Thread");
       await inspect(page, "outside-mail");
       await page.getByLabel("Message", { exact: true }).fill("Leave it to claude.");
       await press(page, "Send to ci");

@@ -71,6 +71,18 @@ fn a_seat_edits_and_reopens_its_own_task_and_an_empty_argument_changes_nothing()
 }
 
 #[test]
+fn an_author_is_told_that_its_task_is_private_and_how_to_edit_it_once_it_is_held() {
+    let (_scratch, mut codex, mut claude) = pair();
+    let add = json!({ "action": "add", "title": "Fix the index", "to": "claude" });
+    assert_has(&codex.ok("task", add), "It is private.");
+    claude.ok("task", json!({ "action": "claim", "id": "t1" }));
+    let edit = json!({ "action": "edit", "id": "t1", "title": "Drop the index" });
+    assert_has(&codex.refused("task", edit.clone()), "Ask claude to release it first");
+    claude.ok("task", json!({ "action": "release" }));
+    assert_has(&codex.ok("task", edit), "Changed the title of t1");
+}
+
+#[test]
 fn a_thread_has_both_sides_and_nothing_else() {
     let (scratch, mut codex, _claude) = pair();
     let first = scratch.json(&["send", "codex", "Why so slow?"])["id"].take();

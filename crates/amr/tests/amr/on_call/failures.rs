@@ -1,6 +1,6 @@
 //! Each way in which an agent on call fails has a name, and none leaves a process behind.
 
-use amr_testkit::assert_has;
+use amr_testkit::{Dashboard, assert_has};
 
 use super::Project;
 use crate::alerts;
@@ -31,6 +31,7 @@ fn a_failed_agent_is_started_again_only_by_a_wake() {
     project.set_manner("ann", "");
     project.not_ready(&["meeting", "wait", "m1"]);
     assert_eq!(project.wakes("ann"), ["call sent", "call failed"]);
+    assert_has(&Dashboard::start(&project).get("/").body, "Its last wake failed: ");
     project.ok(&["wake", "ann"]);
     assert_has(&project.ok(&["meeting", "wait", "m1"]), "ann ✓");
     assert_eq!(alerts(&project), "");

@@ -35,8 +35,9 @@ impl Transaction {
         }
         self.put_on_board(&task, request.note.clone());
         self.notify_owner(by, &task, &request.note, false);
-        let remark =
-            format!("Added {}, which {}.", task.id, self.state.board.describe_state(&task));
+        let state = self.state.board.describe_state(&task);
+        let visibility = if task.private { " It is private." } else { "" };
+        let remark = format!("Added {}, which {state}.{visibility}", task.id);
         Ok(Receipt::new(&task.id).remark(remark))
     }
 

@@ -217,5 +217,11 @@ fn check_may_manage(by: &Actor, task: &Task, verb: &str) -> Result<()> {
     let id = &task.id;
     let cause =
         format!("Only the Director can {verb} {id}, or its author while no other seat holds it.");
-    Err(Error::new(cause, "Ask the Director."))
+    let remedy = match &task.holder {
+        Some(holder) if *by == task.author => {
+            format!("Ask {holder} to release it first, or ask the Director.")
+        }
+        _ => "Ask the Director.".to_owned(),
+    };
+    Err(Error::new(cause, remedy))
 }
