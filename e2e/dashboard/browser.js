@@ -12,6 +12,8 @@ const axe = require("axe-core");
 export const DESKTOP = { width: 1280, height: 860 };
 export const PHONE = { width: 375, height: 740 };
 const NARROWEST = { width: 320, height: 640 };
+/** The hash of `body {}`. Playwright adds that style for a screenshot in Firefox, and the page's policy refuses it. */
+const SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA=";
 
 export function launch(project, browserName = "Chromium") {
   const env = { HOME: project.env.HOME, PATH: process.env.PATH };
@@ -39,7 +41,10 @@ export function scenario(name, play, browserName) {
     const context = await browser.newContext({ viewport: DESKTOP });
     context.setDefaultTimeout(PATIENCE_MS);
     const errors = [];
-    context.on("console", (line) => ["error", "warning"].includes(line.type()) && errors.push(line.text()));
+    context.on("console", (line) => {
+      if (["error", "warning"].includes(line.type()) && !line.text().includes(SCREENSHOT_STYLE))
+        errors.push(line.text());
+    });
     context.on("weberror", (thrown) => errors.push(thrown.error().message));
     context.on(
       "request",

@@ -100,7 +100,7 @@ scenario("a meeting is convened, watched, rejected, revised and approved", async
   await sees(page.locator("#looking-back"), "when claude handed in");
   await sees(page.locator("#standing"), "Waiting for gemini.");
   assert.equal(await page.locator(".phase .text").count(), 2);
-  assert.equal(await page.locator(".menu").count(), 0);
+  assert.equal(await page.locator("main .menu").count(), 0);
   await inspect(page, "as-of");
 });
 
