@@ -93,7 +93,7 @@ fn a_stored_room_of_format_1_opens_whole_and_goes_on() {
     for export in machines.each_ref().map(export) {
         assert_eq!(export.finish().success(), scratch.read(stored("transcript.jsonl")));
     }
-    assert_eq!(format(), "2|t");
+    assert_eq!(format(), "3|t");
 
     scratch.ok(&["fleet", "join", &url, "--room", "shop"]);
     assert_has(&scratch.ok(&["search", "sharding"]), "Sharding by date.");

@@ -71,7 +71,7 @@ pub fn page(desk: &Desk) -> Result<RenderedPage> {
                 @if let Some(invitation) = &invitation { (code(invitation)) }
                 (desk_form("invite", "/devices/invite", "", html! {
                     div.inline {
-                        input name="name" required autocomplete="off" aria-label="The device's name" placeholder="Its name, such as phone";
+                        input name="name" required autocomplete="off" aria-label="The device's name" placeholder="The device's name";
                         button.primary { "Show a code" }
                     }
                 }))

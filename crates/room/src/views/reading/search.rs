@@ -156,6 +156,14 @@ struct Finder<'a> {
     hits: Vec<Hit>,
 }
 
+/// The message, note, task or part of a meeting that a text belongs to.
+struct Source {
+    id: String,
+    kind: HitKind,
+    title: String,
+    meeting: Option<MeetingId>,
+}
+
 impl Finder<'_> {
     /// One hit more than the page holds shows that there is another page.
     fn has_enough(&self) -> bool {
@@ -195,7 +203,9 @@ impl Finder<'_> {
                 record = self.view.record(text)?.unwrap_or(record);
             }
         }
-        let Some((id, kind, title, meeting)) = self.identify(&record)? else { return Ok(()) };
+        let Some(Source { id, kind, title, meeting }) = self.source_of(&record)? else {
+            return Ok(());
+        };
         let kind = if is_decision { HitKind::Decision } else { kind };
         let is_wanted = self.search.kind.is_none_or(|wanted| wanted == kind)
             && self
@@ -211,23 +221,23 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// The id, kind, title and meeting of the event's text, if the viewer may see it.
-    fn identify(
-        &self,
-        record: &Record,
-    ) -> Result<Option<(String, HitKind, String, Option<MeetingId>)>> {
+    /// What the event's text belongs to, if the viewer may see it.
+    fn source_of(&self, record: &Record) -> Result<Option<Source>> {
         let Self { view, viewer, .. } = *self;
         let by = view.badge(&record.by);
         Ok(match &record.event {
-            Event::MessageSent(message) if view.may_see(viewer, record, message)? => Some((
-                message.id.to_string(),
-                HitKind::Mail,
-                format!("message from {by}"),
-                message.meeting.clone(),
-            )),
-            Event::NoteAdded { id, .. } => {
-                Some((id.to_string(), HitKind::Note, format!("note by {by}"), None))
-            }
+            Event::MessageSent(message) if view.may_see(viewer, record, message)? => Some(Source {
+                id: message.id.to_string(),
+                kind: HitKind::Mail,
+                title: format!("message from {by}"),
+                meeting: message.meeting.clone(),
+            }),
+            Event::NoteAdded { id, .. } => Some(Source {
+                id: id.to_string(),
+                kind: HitKind::Note,
+                title: format!("note by {by}"),
+                meeting: None,
+            }),
             Event::Task { task: id, event } => {
                 let Ok(found) = view.task(viewer, id) else { return Ok(None) };
                 let is_outdated =
@@ -237,16 +247,21 @@ impl Finder<'_> {
                     return Ok(None);
                 }
                 let remark = if is_outdated { ", before an edit" } else { "" };
-                Some((
-                    id.to_string(),
-                    HitKind::Task,
-                    format!("task {}{remark}", quoted(&found.task.title)),
-                    found.task.meeting,
-                ))
+                Some(Source {
+                    id: id.to_string(),
+                    kind: HitKind::Task,
+                    title: format!("task {}{remark}", quoted(&found.task.title)),
+                    meeting: found.task.meeting,
+                })
             }
             Event::Meeting { meeting: id, event } => {
                 let found = meeting_hit(viewer, &self.meetings[id], record, event);
-                found.map(|(hit, title)| (hit, HitKind::Meeting, title, Some(id.clone())))
+                found.map(|(hit, title)| Source {
+                    id: hit,
+                    kind: HitKind::Meeting,
+                    title,
+                    meeting: Some(id.clone()),
+                })
             }
             _ => None,
         })
