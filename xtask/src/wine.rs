@@ -52,11 +52,11 @@ pub fn check() -> Result<()> {
         &[&tests[..], &["--test", "amr", "--no-run"]].concat(),
         &[],
     )?;
-    // Wine does not say which process owns a port, and has no git to make a worktree with.
+    // Wine does not say which process owns a port, and has no git, which the other two need.
     for_windows(
         in_wine(&cargo().to_string_lossy()),
         &[&tests[..], &["--offline"]].concat(),
-        &["--", "--skip", "cdp::port", "--skip", "worktree::"],
+        &["--", "--skip", "cdp::port", "--skip", "worktree::", "--skip", "restrictions::tests::"],
     )?;
     let mut demo = in_wine("wine");
     demo.arg(folder.join(TRIPLE).join("debug/amr.exe")).args(["demo", "--meeting", "--headless"]);
