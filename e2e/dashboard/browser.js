@@ -41,11 +41,11 @@ export function scenario(name, play, browserName) {
     const context = await browser.newContext({ viewport: DESKTOP });
     context.setDefaultTimeout(PATIENCE_MS);
     const errors = [];
-    context.on("console", (line) => {
-      if (["error", "warning"].includes(line.type()) && !line.text().includes(SCREENSHOT_STYLE))
-        errors.push(line.text());
+    context.on("console", (line) => ["error", "warning"].includes(line.type()) && errors.push(line.text()));
+    context.on("weberror", (thrown) => {
+      const { message } = thrown.error();
+      if (!message.includes(SCREENSHOT_STYLE)) errors.push(message);
     });
-    context.on("weberror", (thrown) => errors.push(thrown.error().message));
     context.on(
       "request",
       (sent) => /^https?:\/\/(127\.0\.0\.1|localhost):/.test(sent.url()) || errors.push(`loaded ${sent.url()}`),
