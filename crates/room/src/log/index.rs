@@ -334,12 +334,14 @@ pub fn text_of(record: &Record) -> String {
             | MeetingEvent::ApprovalRequested { .. } => String::new(),
         },
         Event::Task { event, .. } => match event {
+            // With no reason the task's words are unchanged, and an earlier event has them.
+            TaskEvent::TaskReopened { reason, .. } if reason.is_empty() => String::new(),
             TaskEvent::TaskAdded { title, note, .. }
-            | TaskEvent::TaskEdited { title, note, .. } => {
+            | TaskEvent::TaskEdited { title, note, .. }
+            | TaskEvent::TaskReopened { title, note, .. } => {
                 format!("{title}\n{note}").trim_end().to_owned()
             }
             TaskEvent::TaskReleased { note: text }
-            | TaskEvent::TaskReopened { reason: text, .. }
             | TaskEvent::TaskDone { result: text }
             | TaskEvent::TaskCancelled { note: text } => text.clone(),
             TaskEvent::TaskAssigned { .. }

@@ -46,6 +46,7 @@ fn a_task_is_corrected_made_public_and_reopened() {
     let told = codex.ok("inbox", json!({}));
     ["For a day.", "It never expires."].iter().for_each(|text| assert_has(&told, text));
     assert_has(&scratch.ok(&["show", "t2"]), "Reopened: It never expires.");
+    assert_has(&claude.ok("read", json!({ "query": "rates expires" })), "Cache the rates");
     scratch.ok(&["task", "cancel", "t2"]);
     assert_has(
         &codex.refused("task", json!({ "action": "reopen", "id": "t2" })),
