@@ -52,7 +52,7 @@ pub fn check() -> Result<()> {
         &[&tests[..], &["--test", "amr", "--no-run"]].concat(),
         &[],
     )?;
-    // Wine does not say which process owns a port, and has no git, which the other two need.
+    // Wine does not say which process owns a port, and has no git for worktrees and restrictions.
     for_windows(
         in_wine(&cargo().to_string_lossy()),
         &[&tests[..], &["--offline"]].concat(),

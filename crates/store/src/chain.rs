@@ -127,14 +127,14 @@ impl Verifier {
         let Some(Value::String(chain)) = fields.remove("chain") else { return Err(not_an_event()) };
         let is_redaction = fields.get("type").is_some_and(|it| it == "redacted");
         if fields.get(redaction::MARK) == Some(&Value::Bool(true)) {
+            if !redaction::take_texts(&mut fields).is_empty() {
+                return Err(broken("it is marked as redacted but holds a text, so it was edited"));
+            }
             // The record of a redaction is what vouches for the rest, so its own hash is always checked.
             if is_redaction || !json.contains(redaction::PLACEHOLDER) {
                 return Err(broken(
                     "it is marked as redacted but never had a text, so it was edited",
                 ));
-            }
-            if !redaction::take_texts(&mut fields).is_empty() {
-                return Err(broken("it is marked as redacted but holds a text, so it was edited"));
             }
             self.unexplained.insert(seq);
         } else if chain != hash_after(&self.link.chain, &fields) {

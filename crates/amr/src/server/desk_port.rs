@@ -50,17 +50,7 @@ impl DeskPort {
         Key::load_or_make(&folder)?;
         let mut held = None;
         if let Some(lock) = Lock::try_acquire(&folder.join(HOLDER_LOCK)) {
-            // The desk keeps its port, so that every room's link goes on working.
-            let port = match (chosen, last(home)) {
-                (Some(0), last) => last
-                    .and_then(|last| Port::local(last).ok())
-                    .map_or_else(|| bind_chosen(0), Ok)?,
-                (Some(chosen), last) if last.is_none_or(|last| last == chosen) => {
-                    bind_chosen(chosen)?
-                }
-                (Some(_), last) => first_free(last)?,
-                (None, last) => first_free(last.into_iter().chain(record.port))?,
-            };
+            let port = bind_for_desk(last(home), chosen, record.port)?;
             note_port(&folder, &port)?;
             held = Some((port, lock));
         }
@@ -120,6 +110,18 @@ async fn await_turn(folder: &Path, home: &Path) -> Result<(Port, Lock)> {
 
 fn note_port(folder: &Path, port: &Port) -> Result<()> {
     files::replace(&folder.join(PORT_FILE), port.number.to_string().as_bytes())
+}
+
+/// Keeps the desk on its `last` port where it can, so that every room's link goes on working.
+/// `chosen` is the value of `--port`, and `rooms_last` is the port that this room had before.
+fn bind_for_desk(last: Option<u16>, chosen: Option<u16>, rooms_last: Option<u16>) -> Result<Port> {
+    match chosen {
+        None => first_free(last.into_iter().chain(rooms_last)),
+        Some(0) => last.and_then(|last| Port::local(last).ok()).map_or_else(|| bind_chosen(0), Ok),
+        // The room is served on the chosen port as well.
+        Some(chosen) if last.is_some_and(|last| last != chosen) => first_free(last),
+        Some(chosen) => bind_chosen(chosen),
+    }
 }
 
 fn bind_chosen(port: u16) -> Result<Port> {

@@ -138,7 +138,9 @@ fn an_edit_that_is_passed_off_as_a_redaction_does_not_verify() {
         &forge("redacted", json!({ "id": "[redacted]", "redacted": true })).error(),
         "never had a text",
     );
-    assert_has(&forge(&redacted, json!({ "body": "[redacted] Ship it." })).error(), "holds a text");
+    for body in ["Ship it.", "[redacted] Ship it."] {
+        assert_has(&forge(&redacted, json!({ "body": body })).error(), "holds a text");
+    }
     assert_has(&forge(&redacted, json!({ "by": "claude" })).error(), "outline does not match");
     assert_has(
         &forge(&kept, json!({ "body": "[redacted]", "redacted": true })).error(),

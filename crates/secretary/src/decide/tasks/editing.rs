@@ -29,7 +29,16 @@ impl Transaction {
             private: edit.private.unwrap_or(task.private),
             ..task.clone()
         };
-        if edited == *task && note == old_note {
+        let parts = [
+            ("title", edited.title != task.title),
+            ("details", note != old_note),
+            ("paths", edited.paths != task.paths),
+            ("dependencies", edited.after != task.after),
+            ("visibility", edited.private != task.private),
+        ];
+        let changed: Vec<&str> =
+            parts.iter().filter(|(_, has_changed)| *has_changed).map(|(name, _)| *name).collect();
+        if changed.is_empty() {
             return Ok(Receipt::new(id).remark(format!("{id} says that already.")));
         }
         self.check_edited(task, &edited, &note)?;
@@ -42,15 +51,6 @@ impl Transaction {
             let can_wait = task.holder.is_none() && !self.state.board.blockers(&edited).is_empty();
             self.post_notice(by, worker, &notice, can_wait);
         }
-        let parts = [
-            ("title", edited.title != task.title),
-            ("details", note != old_note),
-            ("paths", edited.paths != task.paths),
-            ("dependencies", edited.after != task.after),
-            ("visibility", edited.private != task.private),
-        ];
-        let changed: Vec<&str> =
-            parts.iter().filter(|(_, has_changed)| *has_changed).map(|(name, _)| *name).collect();
         let visibility = if edited.private { "private" } else { "public" };
         let state = self.state.board.describe_state(&edited);
         Ok(Receipt::new(id).remark(format!(
